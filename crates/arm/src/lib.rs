@@ -1,0 +1,1 @@
+//! An Azure Resource Manager client that waits for working nodes.

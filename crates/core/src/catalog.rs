@@ -1,0 +1,183 @@
+//! Facts about VM sizes, prices and Batch images, from the tables in `data/`.
+//!
+//! `None` always means "not known", never "no". Something missing may be newer than the tables.
+
+use std::sync::LazyLock;
+
+use jiff::civil::Date;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+/// The day of the price list.
+pub const PRICES_AS_OF: Date = Date::constant(2026, 8, 1);
+
+#[derive(Debug, Deserialize)]
+pub struct VmSize {
+    pub name: String,
+    pub family: Option<String>,
+    pub vcpus: u32,
+    pub memory_gib: f64,
+    pub architecture: Architecture,
+    hyperv_generations: Option<String>,
+    pub temp_disk_gib: Option<f64>,
+    pub cache_disk_gib: Option<f64>,
+    pub ephemeral_os_disk: Option<bool>,
+    pub max_data_disks: u32,
+    pub premium_io: bool,
+    pub accelerated_networking: Option<bool>,
+    pub encryption_at_host: Option<bool>,
+    pub trusted_launch: Option<bool>,
+    pub confidential: bool,
+    pub rdma: Option<bool>,
+    pub spot: Option<bool>,
+    pub retirement_date: Option<Date>,
+}
+
+impl VmSize {
+    /// Whether an image of Hyper-V generation 1 or 2 boots on this size.
+    pub fn boots_generation(&self, generation: u8) -> Option<bool> {
+        let listed = self.hyperv_generations.as_ref()?;
+        Some(
+            listed
+                .split('|')
+                .any(|name| name == format!("V{generation}")),
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum Architecture {
+    #[serde(rename = "x64")]
+    X64,
+    #[serde(alias = "arm64")]
+    Arm64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Os {
+    Linux,
+    Windows,
+}
+
+/// A Marketplace image that Batch supports or once did. Names are in lower case.
+#[derive(Debug, Deserialize)]
+pub struct BatchImage {
+    pub publisher: String,
+    pub offer: String,
+    pub sku: String,
+    pub node_agent_sku_id: String,
+    pub os: Os,
+    pub generation: u8,
+    pub architecture: Architecture,
+    pub container_capable: bool,
+    pub end_of_support: Option<Date>,
+    source: String,
+}
+
+impl BatchImage {
+    /// A row that is partly inferred may back a warning, never an error.
+    pub fn is_confirmed(&self) -> bool {
+        !self.source.contains("unconfirmed")
+    }
+}
+
+/// Pay-as-you-go list prices for one VM and one hour.
+#[derive(Debug, Deserialize)]
+pub struct Price {
+    region: String,
+    name: String,
+    pub linux_usd_hour: Option<f64>,
+    /// For Linux. There is no Windows Spot price.
+    pub spot_usd_hour: Option<f64>,
+    pub windows_usd_hour: Option<f64>,
+}
+
+const SIZES_CSV: &str = include_str!("../data/vm-sizes.csv");
+const PRICES_CSV: &str = include_str!("../data/vm-prices.csv");
+const IMAGES_CSV: &str = include_str!("../data/batch-images.csv");
+
+static SIZES: LazyLock<Vec<VmSize>> = LazyLock::new(|| rows(SIZES_CSV));
+static PRICES: LazyLock<Vec<Price>> = LazyLock::new(|| rows(PRICES_CSV));
+static IMAGES: LazyLock<Vec<BatchImage>> = LazyLock::new(|| rows(IMAGES_CSV));
+
+// The tables are compiled in, and a test proves that no row is dropped here.
+fn rows<T: DeserializeOwned>(csv: &str) -> Vec<T> {
+    let reader = csv::Reader::from_reader(csv.as_bytes());
+    reader.into_deserialize().flatten().collect()
+}
+
+pub fn vm_sizes() -> &'static [VmSize] {
+    &SIZES
+}
+
+pub fn vm_size(name: &str) -> Option<&'static VmSize> {
+    SIZES
+        .iter()
+        .find(|size| size.name.eq_ignore_ascii_case(name))
+}
+
+pub fn batch_images() -> &'static [BatchImage] {
+    &IMAGES
+}
+
+pub fn batch_image(publisher: &str, offer: &str, sku: &str) -> Option<&'static BatchImage> {
+    IMAGES.iter().find(|image| {
+        image.publisher.eq_ignore_ascii_case(publisher)
+            && image.offer.eq_ignore_ascii_case(offer)
+            && image.sku.eq_ignore_ascii_case(sku)
+    })
+}
+
+/// The operating system that a Batch node agent runs on, read from its id.
+pub fn agent_os(node_agent_sku_id: &str) -> Option<Os> {
+    let id = node_agent_sku_id.to_lowercase();
+    let system = id.strip_prefix("batch.node.")?;
+    Some(if system.starts_with("windows") {
+        Os::Windows
+    } else {
+        Os::Linux
+    })
+}
+
+/// `"West Europe"` as `"westeurope"`.
+pub fn region_name(location: &str) -> String {
+    location.to_lowercase().replace(' ', "")
+}
+
+pub fn price(location: &str, size: &str) -> Option<&'static Price> {
+    let region = region_name(location);
+    PRICES
+        .iter()
+        .find(|price| price.region == region && price.name.eq_ignore_ascii_case(size))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_row_is_read() {
+        assert_eq!(SIZES.len(), SIZES_CSV.lines().count() - 1);
+        assert_eq!(PRICES.len(), PRICES_CSV.lines().count() - 1);
+        assert_eq!(IMAGES.len(), IMAGES_CSV.lines().count() - 1);
+    }
+
+    #[test]
+    fn names_match_in_any_case() {
+        assert_eq!(vm_size("STANDARD_D2S_V3").unwrap().vcpus, 2);
+        let price = price("East US", "standard_d2s_v3").unwrap();
+        assert_eq!(price.linux_usd_hour, Some(0.096));
+        let image = batch_image("Canonical", "Ubuntu-24_04-LTS", "Server").unwrap();
+        assert_eq!(image.node_agent_sku_id, "batch.node.ubuntu 24.04");
+    }
+
+    #[test]
+    fn an_empty_cell_is_not_known_rather_than_false() {
+        assert_eq!(vm_size("Standard_DC2as_v5").unwrap().trusted_launch, None);
+        assert_eq!(
+            vm_size("Standard_A2_v2").unwrap().trusted_launch,
+            Some(false)
+        );
+    }
+}

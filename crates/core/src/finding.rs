@@ -1,0 +1,96 @@
+//! Something wrong with a configuration, in no particular output format.
+
+use crate::origin::Origin;
+
+/// How sure we are. An error means "sure to fail"; doubt makes a warning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// What happens if the finding is left alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Category {
+    /// Terraform or Azure refuses it.
+    Invalid,
+    /// Accepted, but never works.
+    Broken,
+    /// Past, or close to, an end-of-support date.
+    Retired,
+    /// Works, with a surprise.
+    Risky,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// Such as `batch/agent-image-mismatch`.
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub category: Category,
+    /// What is wrong, in one line. Never holds a secret.
+    pub message: String,
+    /// What to do about it.
+    pub help: String,
+    pub origin: Origin,
+    /// Other places that take part, each with a label.
+    pub related: Vec<(Origin, String)>,
+}
+
+impl Finding {
+    /// An error that Terraform or Azure is sure to raise as well.
+    pub fn invalid(
+        rule: &'static str,
+        origin: &Origin,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Self {
+        Self {
+            rule,
+            severity: Severity::Error,
+            category: Category::Invalid,
+            message: message.into(),
+            help: help.into(),
+            origin: origin.clone(),
+            related: Vec::new(),
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl Severity {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        }
+    }
+}
+
+impl Category {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Invalid => "invalid",
+            Self::Broken => "broken",
+            Self::Retired => "retired",
+            Self::Risky => "risky",
+        }
+    }
+}
+
+/// The candidate that `typed` is most likely a misspelling of.
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LEAST_SIMILARITY: f64 = 0.6;
+    let typed = typed.to_lowercase();
+    let similarity =
+        |name: &str| strsim::normalized_damerau_levenshtein(&typed, &name.to_lowercase());
+    candidates
+        .into_iter()
+        .map(|name| (similarity(name), name))
+        .filter(|(score, _)| *score >= LEAST_SIMILARITY)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
+}

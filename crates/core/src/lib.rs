@@ -1,0 +1,9 @@
+//! Values, attribute tables, rules, diffs and the catalog of Azure compute pools.
+//!
+//! Nothing in this crate reads a file, a clock or a socket.
+
+pub mod catalog;
+pub mod finding;
+pub mod origin;
+pub mod path;
+pub mod value;

@@ -1,0 +1,67 @@
+//! The way to one attribute inside a resource.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum PathStep {
+    /// An argument or a block type.
+    Name(String),
+    /// One block of a repeated block type, or one item of a list.
+    Index(usize),
+    /// One entry of a map.
+    Key(String),
+}
+
+/// Prints as Terraform would refer to it: `mount[1].nfs_mount[0].source`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AttributePath(Vec<PathStep>);
+
+impl AttributePath {
+    pub fn steps(&self) -> &[PathStep] {
+        &self.0
+    }
+
+    pub fn name(&self, name: &str) -> Self {
+        self.then(PathStep::Name(name.to_owned()))
+    }
+
+    pub fn index(&self, index: usize) -> Self {
+        self.then(PathStep::Index(index))
+    }
+
+    pub fn key(&self, key: &str) -> Self {
+        self.then(PathStep::Key(key.to_owned()))
+    }
+
+    /// Only the names, as they read in a configuration: `mount.nfs_mount.source`.
+    pub fn dotted(&self) -> String {
+        let names = self.0.iter().filter_map(|step| match step {
+            PathStep::Name(name) => Some(name.as_str()),
+            PathStep::Index(_) | PathStep::Key(_) => None,
+        });
+        names.collect::<Vec<_>>().join(".")
+    }
+
+    /// Whether one path lies inside the other.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.0.starts_with(&other.0) || other.0.starts_with(&self.0)
+    }
+
+    fn then(&self, step: PathStep) -> Self {
+        Self(self.0.iter().cloned().chain([step]).collect())
+    }
+}
+
+impl fmt::Display for AttributePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, step) in self.0.iter().enumerate() {
+            match step {
+                PathStep::Name(name) if position == 0 => write!(f, "{name}")?,
+                PathStep::Name(name) => write!(f, ".{name}")?,
+                PathStep::Index(index) => write!(f, "[{index}]")?,
+                PathStep::Key(key) => write!(f, "[{key:?}]")?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,1 @@
+//! A static evaluator for Terraform and OpenTofu configurations.
