@@ -2,8 +2,12 @@
 //!
 //! Nothing in this crate reads a file, a clock or a socket.
 
+pub mod batch;
 pub mod catalog;
+pub mod duration;
 pub mod finding;
 pub mod origin;
 pub mod path;
+pub mod resource;
+pub mod table;
 pub mod value;

@@ -1,0 +1,53 @@
+//! The Terraform resource types that describe a pool.
+
+use std::fmt;
+
+use crate::batch;
+use crate::table::{self, Bound, Table};
+use crate::value::Value;
+
+/// Whose resource a configuration names. One table serves both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Azurerm,
+    Poolwright,
+}
+
+impl Dialect {
+    fn prefix(self) -> &'static str {
+        match self {
+            Self::Azurerm => "azurerm",
+            Self::Poolwright => "poolwright",
+        }
+    }
+}
+
+pub const TABLES: &[&Table] = &[&batch::TABLE];
+
+#[derive(Clone, Copy)]
+pub struct ResourceType {
+    pub table: &'static Table,
+    pub dialect: Dialect,
+}
+
+impl ResourceType {
+    pub fn named(type_name: &str) -> Option<Self> {
+        let (prefix, name) = type_name.split_once('_')?;
+        let dialects = [Dialect::Azurerm, Dialect::Poolwright];
+        Some(Self {
+            table: TABLES.iter().find(|table| table.name == name)?,
+            dialect: dialects.into_iter().find(|d| d.prefix() == prefix)?,
+        })
+    }
+
+    /// Checks a resource's body against the table, converts its values and fills in the defaults.
+    pub fn bind(&self, written: &Value) -> Bound {
+        table::bind(*self, written)
+    }
+}
+
+impl fmt::Display for ResourceType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}_{}", self.dialect.prefix(), self.table.name)
+    }
+}

@@ -1,0 +1,221 @@
+//! From a resource's body as written to a bound value: names, blocks, types and defaults.
+
+use super::scalar::{self, WRONG_TYPE};
+use super::{Kind, Presence, Row, Shape};
+use crate::finding::{Category, Finding, Severity, closest};
+use crate::origin::Origin;
+use crate::path::AttributePath;
+use crate::resource::{Dialect, ResourceType};
+use crate::value::{Data, Value};
+
+const MISSING_ARGUMENT: &str = "schema/missing-argument";
+const UNKNOWN_ARGUMENT: &str = "schema/unknown-argument";
+const TOO_MANY_BLOCKS: &str = "schema/too-many-blocks";
+const BLOCK_SYNTAX: &str = "schema/block-syntax";
+
+pub struct Bound {
+    pub value: Value,
+    pub findings: Vec<Finding>,
+}
+
+pub(crate) fn bind(resource_type: ResourceType, written: &Value) -> Bound {
+    let mut binder = Binder {
+        resource_type,
+        findings: Vec::new(),
+    };
+    let mut value = binder.body(resource_type.table.rows, written, &written.origin);
+    value.set("id", written.get("id").clone());
+    Bound {
+        value,
+        findings: binder.findings,
+    }
+}
+
+struct Binder {
+    resource_type: ResourceType,
+    findings: Vec<Finding>,
+}
+
+/// The value's own place if it has one, else that of the block around it.
+fn origin_within(parent: &Origin, value: &Value, attribute: AttributePath) -> Origin {
+    Origin {
+        attribute,
+        site: value.origin.site.clone().or_else(|| parent.site.clone()),
+        ..value.origin.clone()
+    }
+}
+
+impl Binder {
+    fn is_azurerm(&self) -> bool {
+        self.resource_type.dialect == Dialect::Azurerm
+    }
+
+    fn offers(&self, row: &Row) -> bool {
+        row.in_azurerm || !self.is_azurerm()
+    }
+
+    fn names_of(&self, row: &Row) -> impl Iterator<Item = &'static str> + use<> {
+        let current = Some(row.name).filter(|_| self.offers(row));
+        current
+            .into_iter()
+            .chain(row.former_name.filter(|_| self.is_azurerm()))
+    }
+
+    fn body(&mut self, rows: &'static [Row], written: &Value, origin: &Origin) -> Value {
+        for (name, value) in written.entries() {
+            let is_id = name == "id" && origin.attribute.steps().is_empty();
+            if !is_id
+                && !rows
+                    .iter()
+                    .any(|row| self.names_of(row).any(|known| known == name))
+            {
+                self.unknown_argument(
+                    rows,
+                    name,
+                    &origin_within(origin, value, origin.attribute.name(name)),
+                );
+            }
+        }
+        let absent = Value::default();
+        let entries = rows.iter().map(|row| {
+            let mut spellings = self.names_of(row);
+            let (name, value) = spellings
+                .find_map(|name| written.entries().find(|(key, _)| *key == name))
+                .map_or((row.name, &absent), |(key, value)| (key.as_str(), value));
+            let origin = origin_within(origin, value, origin.attribute.name(name));
+            (
+                row.name.to_owned(),
+                self.attribute(row, &Value::new(value.data.clone(), origin)),
+            )
+        });
+        Value::new(Data::Map(entries.collect()), origin.clone())
+    }
+
+    fn attribute(&mut self, row: &'static Row, written: &Value) -> Value {
+        let (name, origin) = (row.name, &written.origin);
+        if let Kind::Block { shape, rows } = row.kind {
+            return self.blocks(row, shape, rows, written);
+        }
+        if origin.written_as_blocks {
+            let message = format!("`{name}` is an argument, not a block");
+            self.error(BLOCK_SYNTAX, origin, message, format!("write `{name} = …`"));
+            return scalar::unusable(origin);
+        }
+        match row.presence {
+            Presence::Default(value) if written.is_null() && self.offers(row) => {
+                written.with_data(value.data())
+            }
+            Presence::Required if written.is_null() => {
+                let message = format!("the required argument `{name}` is missing");
+                self.error(
+                    MISSING_ARGUMENT,
+                    origin,
+                    message,
+                    format!("add `{name}`. {}", row.doc),
+                );
+                scalar::unusable(origin)
+            }
+            _ => scalar::convert(row, written, &mut self.findings),
+        }
+    }
+
+    fn blocks(&mut self, row: &Row, shape: Shape, rows: &'static [Row], written: &Value) -> Value {
+        let (name, origin) = (row.name, &written.origin);
+        let argument_allowed = shape == Shape::ManyOrArgument && self.is_azurerm();
+        if !written.is_null() && !origin.written_as_blocks && !argument_allowed {
+            let message = format!("`{name}` is a block, not an argument");
+            self.error(
+                BLOCK_SYNTAX,
+                origin,
+                message,
+                format!("write `{name} {{ … }}`, with no equals sign"),
+            );
+            return scalar::unusable(origin);
+        }
+        if written.as_unknown().is_some() {
+            return written.clone();
+        }
+        let is_body = |item: &Value| matches!(item.data, Data::Map(_) | Data::Unknown(_));
+        if !matches!(written.data, Data::Null | Data::List(_))
+            || !written.items().iter().all(is_body)
+        {
+            let message = format!("`{name}` needs a list of objects");
+            self.error(
+                WRONG_TYPE,
+                origin,
+                message,
+                format!("write `{name} {{ … }}` for each"),
+            );
+            return scalar::unusable(origin);
+        }
+        if row.is_required() && written.items().is_empty() {
+            let message = format!("the required block `{name}` is missing");
+            self.error(
+                MISSING_ARGUMENT,
+                origin,
+                message,
+                format!("add `{name} {{ … }}`. {}", row.doc),
+            );
+            return scalar::unusable(origin);
+        }
+        let bodies = written.items().iter().enumerate().map(|(index, item)| {
+            let origin = origin_within(origin, item, origin.attribute.index(index));
+            if index == 1 && !shape.is_repeated() {
+                self.second_block(name, shape, &origin);
+            }
+            match item.data {
+                Data::Unknown(_) => Value::new(item.data.clone(), origin),
+                _ => self.body(rows, item, &origin),
+            }
+        });
+        written.with_data(Data::List(bodies.collect()))
+    }
+
+    fn second_block(&mut self, name: &str, shape: Shape, origin: &Origin) {
+        let message = format!("there can be only one `{name}` block");
+        let mut finding = Finding::invalid(TOO_MANY_BLOCKS, origin, message, "keep one of them");
+        if shape == Shape::OneOfList && self.is_azurerm() {
+            finding.message =
+                format!("azurerm sends only the first `{name}` block and drops this one");
+            (finding.severity, finding.category) = (Severity::Warning, Category::Risky);
+        }
+        self.findings.push(finding);
+    }
+
+    fn unknown_argument(&mut self, rows: &[Row], name: &str, origin: &Origin) {
+        let resource_type = self.resource_type;
+        let offered = rows
+            .iter()
+            .filter(|row| self.offers(row))
+            .map(|row| row.name);
+        let renamed = rows.iter().find(|row| row.former_name == Some(name));
+        let help = if rows.iter().any(|row| row.name == name) {
+            Some(format!(
+                "azurerm lacks it; poolwright_{} has it",
+                resource_type.table.name
+            ))
+        } else {
+            let guess = renamed
+                .map(|row| row.name)
+                .or_else(|| closest(name, offered));
+            guess.map(|guess| format!("did you mean `{guess}`?"))
+        };
+        let message = format!("{resource_type} has no `{}`", origin.attribute.dotted());
+        let mut finding = Finding::invalid(UNKNOWN_ARGUMENT, origin, message, "remove it");
+        match help {
+            Some(help) => finding.help = help,
+            None if self.is_azurerm() => {
+                finding.severity = Severity::Warning;
+                "remove it, unless your azurerm is newer than 4.74 and has it"
+                    .clone_into(&mut finding.help);
+            }
+            None => {}
+        }
+        self.findings.push(finding);
+    }
+
+    fn error(&mut self, rule: &'static str, origin: &Origin, message: String, help: String) {
+        self.findings
+            .push(Finding::invalid(rule, origin, message, help));
+    }
+}

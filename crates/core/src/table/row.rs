@@ -1,0 +1,250 @@
+//! What a table says about one attribute, and the vocabulary to say it in.
+
+use super::ApiVersion;
+use crate::value::Data;
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub doc: &'static str,
+    pub presence: Presence,
+    /// The dotted path in ARM's body, from the enclosing block's object. `None` is never sent.
+    pub arm: Option<&'static str>,
+    /// What changing it does. `None` inherits from the enclosing block.
+    pub change: Option<Change>,
+    /// Write-only: sent, but kept out of state, plans and output.
+    pub secret: bool,
+    /// False for what Azure takes but never gives back.
+    pub readable: bool,
+    /// What Azure assumes when the attribute is not sent.
+    pub azure_default: Option<Literal>,
+    pub only_in: Option<ApiVersion>,
+    /// Another ARM path, in one api-version.
+    pub arm_in: Option<(ApiVersion, &'static str)>,
+    pub in_azurerm: bool,
+    /// The name in earlier major versions of azurerm.
+    pub former_name: Option<&'static str>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Text(Text),
+    Bool,
+    Int {
+        min: i64,
+        max: i64,
+    },
+    List(Text),
+    Set(Text),
+    /// Managed identity ids: a set here, the keys of `{id: {}}` in ARM.
+    Identities,
+    /// A map of strings in both.
+    Map,
+    /// A map here, `[{name, value}]` in ARM.
+    Pairs,
+    Block {
+        shape: Shape,
+        rows: &'static [Row],
+    },
+}
+
+/// What a string holds, which decides when two spellings mean the same.
+#[derive(Clone, Copy)]
+pub enum Text {
+    Exact,
+    /// Names and ids that Azure returns in another case.
+    AnyCase,
+    /// White space at either end does not count.
+    Trimmed,
+    OneOf(&'static [&'static str]),
+    /// ISO 8601.
+    Duration,
+    /// As in a `timeouts` block.
+    Timeout,
+    /// JSON text here, an object in ARM.
+    Json,
+    /// `"100-200"` here, two numbers in the enclosing ARM object.
+    Range {
+        start: &'static str,
+        end: &'static str,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// At most one block, and an object in ARM.
+    One,
+    /// The same, where azurerm takes any number and sends the first. Modules take a list.
+    OneOfList,
+    /// At most one block, which Terraform holds as an object rather than a list.
+    Single,
+    /// Any number of blocks, and an array in ARM.
+    Many,
+    /// The same, where azurerm also takes `name = [{…}]`.
+    ManyOrArgument,
+    /// Any number of blocks, where each block inside them is one entry of ARM's array.
+    Groups,
+}
+
+impl Shape {
+    pub fn is_repeated(self) -> bool {
+        matches!(self, Self::Many | Self::ManyOrArgument | Self::Groups)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Presence {
+    Required,
+    Optional,
+    Default(Literal),
+}
+
+#[derive(Clone, Copy)]
+pub enum Literal {
+    Text(&'static str),
+    Int(i64),
+    Bool(bool),
+}
+
+impl Literal {
+    pub fn data(self) -> Data {
+        match self {
+            Self::Text(text) => Data::String(text.to_owned()),
+            Self::Int(number) => Data::Number(number.into()),
+            Self::Bool(flag) => Data::Bool(flag),
+        }
+    }
+}
+
+/// From mildest to harshest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    /// Steers the provider only; nothing is sent.
+    Local,
+    InPlace,
+    /// Sent in place, but nodes that are already there keep the old value.
+    NewNodes,
+    /// Azure takes it only while the pool has no nodes.
+    Drain,
+    Replace,
+}
+
+impl Row {
+    const fn new(name: &'static str, kind: Kind, doc: &'static str) -> Self {
+        Self {
+            name,
+            kind,
+            doc,
+            presence: Presence::Optional,
+            arm: None,
+            change: None,
+            secret: false,
+            readable: true,
+            azure_default: None,
+            only_in: None,
+            arm_in: None,
+            in_azurerm: true,
+            former_name: None,
+        }
+    }
+
+    pub const fn of(name: &'static str, kind: Kind, arm: &'static str, doc: &'static str) -> Self {
+        let mut row = Self::new(name, kind, doc);
+        row.arm = Some(arm);
+        row
+    }
+
+    /// A row with no place in ARM's body.
+    pub const fn unsent(name: &'static str, kind: Kind, doc: &'static str) -> Self {
+        Self::new(name, kind, doc).change(Change::Local)
+    }
+
+    pub const fn required(mut self) -> Self {
+        self.presence = Presence::Required;
+        self
+    }
+
+    /// Azure's default is taken to be the same, unless [`Row::azure_default`] follows.
+    pub const fn default(mut self, value: Literal) -> Self {
+        self.presence = Presence::Default(value);
+        self.azure_default(value)
+    }
+
+    pub const fn azure_default(mut self, value: Literal) -> Self {
+        self.azure_default = Some(value);
+        self
+    }
+
+    pub const fn change(mut self, change: Change) -> Self {
+        self.change = Some(change);
+        self
+    }
+
+    pub const fn secret(mut self) -> Self {
+        self.secret = true;
+        self.unreadable()
+    }
+
+    pub const fn unreadable(mut self) -> Self {
+        self.readable = false;
+        self
+    }
+
+    pub const fn only_in(mut self, version: ApiVersion) -> Self {
+        self.only_in = Some(version);
+        self
+    }
+
+    pub const fn arm_in(mut self, version: ApiVersion, arm: &'static str) -> Self {
+        self.arm_in = Some((version, arm));
+        self
+    }
+
+    pub const fn beyond_azurerm(mut self) -> Self {
+        self.in_azurerm = false;
+        self
+    }
+
+    pub const fn formerly(mut self, name: &'static str) -> Self {
+        self.former_name = Some(name);
+        self
+    }
+
+    pub fn is_required(&self) -> bool {
+        matches!(self.presence, Presence::Required)
+    }
+
+    /// The row's place in the body of this api-version, if it has one there.
+    pub fn arm_path(&self, version: ApiVersion) -> Option<&'static str> {
+        match (self.only_in, self.arm_in) {
+            (Some(only), _) if only != version => None,
+            (_, Some((moved_in, path))) if moved_in == version => Some(path),
+            _ => self.arm,
+        }
+    }
+}
+
+/// Short names for the commonest kinds, so that a row fits on a few lines.
+impl Kind {
+    pub const TEXT: Self = Self::Text(Text::Exact);
+    pub const ANY_CASE: Self = Self::Text(Text::AnyCase);
+    pub const DURATION: Self = Self::Text(Text::Duration);
+
+    pub const fn one_of(values: &'static [&'static str]) -> Self {
+        Self::Text(Text::OneOf(values))
+    }
+
+    pub const fn between(min: i64, max: i64) -> Self {
+        Self::Int { min, max }
+    }
+
+    /// ARM's integers have 32 bits.
+    pub const fn at_least(min: i64) -> Self {
+        Self::between(min, i32::MAX as i64)
+    }
+
+    pub const fn block(shape: Shape, rows: &'static [Row]) -> Self {
+        Self::Block { shape, rows }
+    }
+}
