@@ -9,5 +9,6 @@ pub mod finding;
 pub mod origin;
 pub mod path;
 pub mod resource;
+pub mod rules;
 pub mod table;
 pub mod value;

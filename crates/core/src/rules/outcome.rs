@@ -1,0 +1,113 @@
+//! What a rule returns.
+
+use std::collections::BTreeSet;
+
+use super::part::{Known, Part, Skip};
+use super::{NotChecked, Rule, Verdict};
+use crate::finding::{Finding, Severity};
+use crate::origin::Origin;
+
+pub(super) type Checked = Known<Outcome>;
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    faults: Vec<Fault>,
+    not_checked: BTreeSet<String>,
+}
+
+/// A finding that does not know its rule yet.
+pub(super) struct Fault {
+    severity: Severity,
+    origin: Origin,
+    message: String,
+    help: String,
+    related: Vec<(Origin, String)>,
+}
+
+pub(super) fn pass() -> Checked {
+    Ok(Outcome::default())
+}
+
+/// `blamed` is the attribute that the user should change.
+pub(super) fn error(blamed: Part, message: impl Into<String>, help: impl Into<String>) -> Fault {
+    Fault {
+        severity: Severity::Error,
+        origin: blamed.origin().clone(),
+        message: message.into(),
+        help: help.into(),
+        related: Vec::new(),
+    }
+}
+
+pub(super) fn warning(blamed: Part, message: impl Into<String>, help: impl Into<String>) -> Fault {
+    error(blamed, message, help).only_if_sure(false)
+}
+
+/// Checks items one by one, so that an unknown in one does not hide a fault in the next.
+pub(super) fn each<T>(
+    items: impl IntoIterator<Item = T>,
+    check: impl FnMut(T) -> Checked,
+) -> Checked {
+    let mut all = Outcome::default();
+    for outcome in items.into_iter().map(check).map(Outcome::from) {
+        all.faults.extend(outcome.faults);
+        all.not_checked.extend(outcome.not_checked);
+    }
+    Ok(all)
+}
+
+impl Fault {
+    /// Names another attribute that takes part. The provider blocks an update only if the blamed
+    /// attribute or one of these changed, so none may be left out.
+    pub fn related(mut self, part: Part, label: impl Into<String>) -> Self {
+        self.related.push((part.origin().clone(), label.into()));
+        self
+    }
+
+    /// Doubt turns an error into a warning.
+    pub fn only_if_sure(mut self, sure: bool) -> Self {
+        if !sure {
+            self.severity = Severity::Warning;
+        }
+        self
+    }
+
+    pub fn report(self) -> Checked {
+        Ok(Outcome {
+            faults: vec![self],
+            ..Outcome::default()
+        })
+    }
+}
+
+impl From<Checked> for Outcome {
+    fn from(checked: Checked) -> Self {
+        checked.unwrap_or_else(|skip| match skip {
+            Skip::Absent => Self::default(),
+            Skip::Unreadable(reason) => Self {
+                not_checked: BTreeSet::from([reason]),
+                ..Self::default()
+            },
+        })
+    }
+}
+
+impl Outcome {
+    pub fn record(self, rule: &Rule, verdict: &mut Verdict) {
+        let findings = self.faults.into_iter().map(|fault| Finding {
+            rule: rule.id,
+            severity: fault.severity,
+            category: rule.category,
+            message: fault.message,
+            help: fault.help,
+            origin: fault.origin,
+            related: fault.related,
+        });
+        verdict.findings.extend(findings);
+        let not_checked = self.not_checked.into_iter().map(|reason| NotChecked {
+            rule: rule.id,
+            reason,
+        });
+        verdict.not_checked.extend(not_checked);
+    }
+}

@@ -1,0 +1,134 @@
+//! Reading a pool in a way that cannot mistake an unknown or secret value for an unset one.
+
+use std::fmt;
+
+use crate::origin::Origin;
+use crate::value::{Data, Value};
+
+/// Why a rule ends early, through `?`.
+pub(super) enum Skip {
+    /// The pool lacks what the rule is about, and so passes.
+    Absent,
+    /// The rule needs an unknown or secret value, and counts as not checked.
+    Unreadable(String),
+}
+
+pub(super) type Known<T> = Result<T, Skip>;
+
+/// For a value whose absence does not end the rule.
+pub(super) fn optional<T>(read: Known<T>) -> Known<Option<T>> {
+    match read {
+        Err(Skip::Absent) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// A place in a pool. One that is unset has the origin of the nearest part around it.
+///
+/// Prints as its Terraform attribute, in backticks.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'a> {
+    value: &'a Value,
+    origin: &'a Origin,
+}
+
+impl<'a> Part<'a> {
+    pub fn new(value: &'a Value) -> Self {
+        Self {
+            value,
+            origin: &value.origin,
+        }
+    }
+
+    pub fn origin(self) -> &'a Origin {
+        self.origin
+    }
+
+    /// Follows a dotted path. Whatever lies inside an unknown or secret value is that value.
+    pub fn at(self, dotted: &str) -> Self {
+        dotted.split_terminator('.').fold(self, |part, key| {
+            if matches!(part.value.data, Data::Secret(_)) {
+                return part;
+            }
+            part.child(part.value.get(key))
+        })
+    }
+
+    /// The body of a block in the configuration, where every block type is a list.
+    pub fn block(self) -> Self {
+        match self.value.data {
+            Data::List(_) => self.child(self.value.first()),
+            _ => self,
+        }
+    }
+
+    fn child(self, value: &'a Value) -> Self {
+        if value.is_null() && value.origin.attribute.steps().is_empty() {
+            Self { value, ..self }
+        } else {
+            Self::new(value)
+        }
+    }
+
+    /// A secret is set. An unknown value may yet turn out to be null.
+    pub fn is_set(self) -> Known<bool> {
+        match self.value.data {
+            Data::Secret(_) => Ok(true),
+            _ => Ok(optional(self.data())?.is_some()),
+        }
+    }
+
+    /// The part itself, if it is set.
+    pub fn present(self) -> Known<Self> {
+        self.is_set()?.then_some(self).ok_or(Skip::Absent)
+    }
+
+    pub fn text(self) -> Known<&'a str> {
+        self.data()?;
+        self.value.as_str().ok_or(Skip::Absent)
+    }
+
+    pub fn number(self) -> Known<i64> {
+        self.data()?;
+        self.value.as_i64().ok_or(Skip::Absent)
+    }
+
+    pub fn flag(self) -> Known<bool> {
+        self.data()?;
+        self.value.as_bool().ok_or(Skip::Absent)
+    }
+
+    /// Whether it is set to this text, in any case.
+    pub fn is(self, expected: &str) -> Known<bool> {
+        Ok(optional(self.text())?.is_some_and(|text| text.eq_ignore_ascii_case(expected)))
+    }
+
+    /// The items of a list, of which an unset one has none.
+    pub fn items(self) -> Known<Vec<Self>> {
+        optional(self.data())?;
+        Ok(self.value.items().iter().map(Self::new).collect())
+    }
+
+    /// The keys of a map, of which an unset one has none.
+    pub fn keys(self) -> Known<Vec<&'a str>> {
+        optional(self.data())?;
+        Ok(self.value.entries().map(|(key, _)| key.as_str()).collect())
+    }
+
+    fn data(self) -> Known<&'a Data> {
+        match &self.value.data {
+            Data::Null => Err(Skip::Absent),
+            Data::Unknown(unknown) => {
+                Err(Skip::Unreadable(format!("{self} is unknown: {unknown}")))
+            }
+            Data::Secret(_) => Err(Skip::Unreadable(format!("{self} is secret"))),
+            data => Ok(data),
+        }
+    }
+}
+
+impl fmt::Display for Part<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`", self.origin.attribute.dotted())
+    }
+}
