@@ -1,0 +1,68 @@
+//! What a provider implements.
+
+use crate::{CancellationToken, Diagnostic, PathStep, ProviderSchema, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    /// Null for a create.
+    pub prior: Value,
+    /// At plan, the CLI's proposal: the configuration, with prior values for unset computed attributes.
+    /// At apply, what was planned. Null for a destroy.
+    pub planned: Value,
+    /// The place to read write-only values.
+    pub config: Value,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Plan {
+    pub planned: Value,
+    /// Each path forces a replacement if its value changes. A write-only path always does.
+    pub requires_replace: Vec<Vec<PathStep>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NewState {
+    /// Null without an error means that the resource is gone. Null with an error keeps the prior state.
+    pub state: Value,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A provider of managed resources.
+///
+/// Calls arrive concurrently, and `type_name` is always one of the schema's. Returned blocks may leave out what is null
+/// or empty. The CLI starts several processes for one apply, so nothing can be kept in memory from plan to apply.
+pub trait Provider: Send + Sync + 'static {
+    /// Called once.
+    fn schema(&self) -> ProviderSchema;
+
+    fn validate_provider(&self, config: Value) -> Vec<Diagnostic>;
+
+    /// The configuration may hold unknown values during a plan.
+    fn configure(&self, config: Value) -> Vec<Diagnostic>;
+
+    /// May be called before `configure`, with variables unknown.
+    fn validate_resource(&self, type_name: &str, config: Value) -> Vec<Diagnostic>;
+
+    /// Also called for a destroy, which must be planned as null.
+    fn plan(&self, type_name: &str, change: Change) -> impl Future<Output = Plan> + Send;
+
+    /// When `stop` is cancelled, return soon with the state reached so far.
+    /// A state returned with an error is saved, its unknown values as null.
+    fn apply(
+        &self,
+        type_name: &str,
+        change: Change,
+        stop: CancellationToken,
+    ) -> impl Future<Output = NewState> + Send;
+
+    fn read(
+        &self,
+        type_name: &str,
+        state: Value,
+        stop: CancellationToken,
+    ) -> impl Future<Output = NewState> + Send;
+
+    /// The CLI passes the result to `read`, so it needs to hold no more than `read` does.
+    fn import(&self, type_name: &str, id: &str) -> impl Future<Output = NewState> + Send;
+}
