@@ -1,0 +1,39 @@
+//! Markdown pages and tables.
+
+use std::iter;
+
+/// A page of paragraphs, which starts by saying that it is generated.
+pub fn page(paragraphs: &[String]) -> String {
+    let paragraphs = paragraphs.join("\n\n");
+    format!("<!-- {} -->\n\n{paragraphs}\n", crate::notice())
+}
+
+pub fn table<const N: usize>(
+    headings: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let line = |cells: [String; N]| {
+        let cells = cells.map(|cell| cell.replace('|', "\\|").replace('\n', " "));
+        format!("| {} |", cells.join(" | "))
+    };
+    let lines: Vec<_> = iter::once(line(headings.map(str::to_owned)))
+        .chain(["|---".repeat(N) + "|"])
+        .chain(rows.into_iter().map(line))
+        .collect();
+    lines.join("\n")
+}
+
+pub fn code(text: impl std::fmt::Display) -> String {
+    format!("`{text}`")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_cannot_break_its_row() {
+        let rows = [["a | b\nc".to_owned()]];
+        assert_eq!(table(["H"], rows), "| H |\n|---|\n| a \\| b c |");
+    }
+}

@@ -1,0 +1,2 @@
+# Stand-ins for the emulator. For Azure, delete this file and set TF_VAR_<name> instead.
+registry_password = "not-a-real-secret-registry"
