@@ -1,5 +1,7 @@
 //! Errors and warnings for the CLI to show.
 
+use crate::Block;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum PathStep {
     /// An attribute or a nested block.
@@ -21,7 +23,8 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub summary: String,
     pub detail: String,
-    /// What the CLI underlines. Empty for the whole resource.
+    /// What the CLI underlines. Empty for the whole resource. For a sensitive or write-only attribute, the block
+    /// around it is underlined.
     pub path: Vec<PathStep>,
 }
 
@@ -45,6 +48,27 @@ impl Diagnostic {
     #[must_use]
     pub fn at(self, path: Vec<PathStep>) -> Self {
         Self { path, ..self }
+    }
+
+    /// The CLI prints the source line that a path leads to, with any literal secret on it. So a path to a secret is
+    /// cut back to the block around it, and the attribute is named in the text.
+    pub(crate) fn away_from_secrets(mut self, mut block: &Block) -> Self {
+        for (position, step) in self.path.iter().enumerate() {
+            let PathStep::Name(name) = step else { continue };
+            let mut secrets = block
+                .attributes
+                .iter()
+                .filter(|attribute| attribute.sensitive || attribute.write_only);
+            if secrets.any(|secret| secret.name == *name) {
+                self.detail = format!("{}\n\nAttribute: {name}", self.detail);
+                self.path.truncate(position);
+                break;
+            }
+            if let Some(nested) = block.blocks.iter().find(|nested| nested.name == *name) {
+                block = &nested.block;
+            }
+        }
+        self
     }
 }
 

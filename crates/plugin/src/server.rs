@@ -70,7 +70,7 @@ pub async fn serve(provider: impl Provider) -> Result<(), Error> {
     let listener = Listener::bind().await?;
     announce(&listener.address, tls.as_ref())?;
 
-    let connections = stream::repeat(()).then(|()| listener.accept());
+    let connections = stream::repeat(()).then(|()| listener.accept()).boxed();
     let Some(MutualTls { acceptor, .. }) = tls else {
         return run(calls, connections).await;
     };
@@ -80,7 +80,8 @@ pub async fn serve(provider: impl Provider) -> Result<(), Error> {
             let acceptor = acceptor.clone();
             async move { timeout(TLS_HANDSHAKE_LIMIT, acceptor.accept(connection?)).await? }
         })
-        .buffer_unordered(CONCURRENT_TLS_HANDSHAKES);
+        .buffer_unordered(CONCURRENT_TLS_HANDSHAKES)
+        .boxed();
     run(calls, verified).await
 }
 

@@ -39,7 +39,10 @@ impl<P: Provider> Calls<P> {
     ) -> Answer<wire::ValidateProviderResponse> {
         let config = decode(&self.schema.provider, request.config)?;
         Ok(wire::ValidateProviderResponse {
-            diagnostics: convert(self.provider.validate_provider(config)),
+            diagnostics: report(
+                &self.schema.provider,
+                self.provider.validate_provider(config),
+            ),
         })
     }
 
@@ -49,7 +52,7 @@ impl<P: Provider> Calls<P> {
     ) -> Answer<wire::DiagnosticsResponse> {
         let config = decode(&self.schema.provider, request.config)?;
         Ok(wire::DiagnosticsResponse {
-            diagnostics: convert(self.provider.configure(config)),
+            diagnostics: report(&self.schema.provider, self.provider.configure(config)),
         })
     }
 
@@ -74,7 +77,7 @@ impl<P: Provider> Calls<P> {
         }
         diagnostics.extend(self.provider.validate_resource(&request.type_name, config));
         Ok(wire::DiagnosticsResponse {
-            diagnostics: convert(diagnostics),
+            diagnostics: report(block, diagnostics),
         })
     }
 
@@ -125,8 +128,8 @@ impl<P: Provider> Calls<P> {
                 Unknowns::Keep,
                 &mut plan.diagnostics,
             )),
-            requires_replace: convert(plan.requires_replace),
-            diagnostics: convert(plan.diagnostics),
+            requires_replace: plan.requires_replace.into_iter().map(Into::into).collect(),
+            diagnostics: report(block, plan.diagnostics),
         })
     }
 
@@ -229,10 +232,13 @@ fn state_response(block: &Block, mut new: NewState) -> wire::StateResponse {
     };
     wire::StateResponse {
         state: Some(encode(block, &new.state, unknowns, &mut new.diagnostics)),
-        diagnostics: convert(new.diagnostics),
+        diagnostics: report(block, new.diagnostics),
     }
 }
 
-fn convert<T, Message: From<T>>(items: Vec<T>) -> Vec<Message> {
-    items.into_iter().map(Into::into).collect()
+fn report(block: &Block, diagnostics: Vec<Diagnostic>) -> Vec<wire::Diagnostic> {
+    diagnostics
+        .into_iter()
+        .map(|diagnostic| diagnostic.away_from_secrets(block).into())
+        .collect()
 }

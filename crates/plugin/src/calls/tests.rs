@@ -149,11 +149,7 @@ async fn a_write_only_value_needs_the_clients_capability() {
             .map(|diagnostic| diagnostic.attribute.unwrap())
             .collect::<Vec<_>>()
     };
-    let path = vec![
-        PathStep::Name("user".into()),
-        PathStep::Index(1),
-        PathStep::Name("password".into()),
-    ];
+    let path = vec![PathStep::Name("user".into()), PathStep::Index(1)];
     assert_eq!(refused_at(WITH_SECRET, None).await, [path.clone().into()]);
     assert_eq!(refused_at(WITH_SECRET, Some(false)).await, [path.into()]);
     assert_eq!(refused_at(WITH_SECRET, Some(true)).await, []);
@@ -223,6 +219,46 @@ async fn a_panic_is_a_diagnostic_without_its_message() {
         "The provider failed unexpectedly"
     );
     assert!(!format!("{response:?}").contains("hunter2"));
+}
+
+#[test]
+fn a_diagnostic_never_underlines_a_secret() {
+    let name = |name: &str| PathStep::Name(name.into());
+    let mut block = schema();
+    block
+        .attributes
+        .iter_mut()
+        .find(|attribute| attribute.name == "ports")
+        .unwrap()
+        .sensitive = true;
+    for (path, kept, detail) in [
+        (
+            vec![name("user"), PathStep::Index(0), name("on")],
+            3,
+            "Why.",
+        ),
+        (
+            vec![name("user"), PathStep::Index(0), name("password")],
+            2,
+            "Why.\n\nAttribute: password",
+        ),
+        (
+            vec![name("admin"), name("password")],
+            1,
+            "Why.\n\nAttribute: password",
+        ),
+        (
+            vec![name("ports"), PathStep::Key("a".into())],
+            0,
+            "Why.\n\nAttribute: ports",
+        ),
+    ] {
+        let expected = Diagnostic::warning("", detail).at(path[..kept].to_vec());
+        assert_eq!(
+            report(&block, vec![Diagnostic::warning("", "Why.").at(path)]),
+            [expected.into()]
+        );
+    }
 }
 
 #[test]

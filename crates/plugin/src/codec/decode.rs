@@ -70,7 +70,7 @@ impl Source for ValueRef<'_> {
             Self::Ext(..) => Node::Leaf(Value::Unknown),
             Self::Boolean(flag) => Node::Leaf(Value::Bool(flag)),
             Self::Integer(number) => Node::Leaf(Value::Number(number.to_string())),
-            // The shortest digits, not the exact ones: those are what the CLI compares, and saves in a state.
+            // The shortest digits, not the exact ones: those are what the CLI saves in a state.
             Self::F64(number) => Node::Leaf(Value::Number(number.to_string())),
             Self::F32(number) => Node::Leaf(Value::Number(f64::from(number).to_string())),
             Self::String(_) | Self::Binary(_) => Node::Leaf(Value::String(text(self)?)),
