@@ -1,1 +1,170 @@
-//! A local Azure for compute pools.
+//! A local Azure for compute pools: login, Resource Manager and the Batch data plane on one
+//! loopback HTTPS port.
+//!
+//! The emulator never calls poolwright's rules or attribute tables. It refuses and fails as the
+//! service does, so that a test of one against the other means something.
+
+mod batch;
+mod cloud;
+mod fault;
+mod http;
+mod identity;
+mod json;
+mod login;
+mod record;
+mod server;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::civil::Date;
+use serde_json::Value;
+
+use crate::cloud::{Cloud, Settings};
+pub use crate::fault::{Fault, UnknownFault};
+pub use crate::record::RecordedRequest;
+use crate::record::Recorder;
+
+/// The one subscription that is served.
+pub const DEFAULT_SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000000";
+pub const TENANT_ID: &str = "11111111-1111-1111-1111-111111111111";
+pub const CLIENT_ID: &str = "22222222-2222-2222-2222-222222222222";
+/// Opens the emulator and nothing else.
+pub const CLIENT_SECRET: &str = "poolwright-emulator";
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// 0 takes any free port.
+    pub port: u16,
+    /// Refuse a write under a parent that was never created, rather than make the parent.
+    pub strict: bool,
+    pub faults: Vec<Fault>,
+    /// A file that holds every write so far, as a JSON array.
+    pub record: Option<PathBuf>,
+    /// Decides what has been retired, and is the day on which the virtual clock starts.
+    pub today: Date,
+}
+
+impl Options {
+    pub fn new(today: Date) -> Self {
+        Self {
+            port: 0,
+            strict: false,
+            faults: Vec::new(),
+            record: None,
+            today,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot listen on 127.0.0.1:{port}; choose another port, or 0 for any free one")]
+    Listen { port: u16, source: std::io::Error },
+    #[error("cannot write the recording {}", path.display())]
+    Record {
+        path: PathBuf,
+        source: std::io::Error,
+    },
+    #[error("cannot make the emulator's certificate")]
+    Certificate(#[from] rcgen::Error),
+    #[error("cannot set up TLS")]
+    Tls(#[from] rustls::Error),
+}
+
+/// A running emulator. It stops when dropped.
+pub struct Emulator {
+    cloud: Arc<Cloud>,
+    certificate_pem: String,
+    _server: server::Running,
+}
+
+impl Emulator {
+    pub async fn start(options: Options) -> Result<Self, Error> {
+        let socket = server::Socket::bind(options.port).await?;
+        let settings = Settings {
+            authority: format!("localhost:{}", socket.port),
+            strict: options.strict,
+            faults: options.faults,
+            today: options.today,
+        };
+        let cloud = Arc::new(Cloud::new(settings, Recorder::new(options.record)?));
+        Ok(Self {
+            certificate_pem: socket.certificate_pem.clone(),
+            _server: socket.serve(Arc::clone(&cloud)),
+            cloud,
+        })
+    }
+
+    /// `localhost:PORT`.
+    pub fn authority(&self) -> String {
+        self.cloud.lock().settings.authority.clone()
+    }
+
+    /// The server's self-signed certificate, for clients to trust as a root.
+    pub fn certificate_pem(&self) -> &str {
+        &self.certificate_pem
+    }
+
+    /// The variables that point azurerm and poolwright here. The caller writes
+    /// [`certificate_pem`](Self::certificate_pem) to `certificate_file`.
+    pub fn environment(&self, certificate_file: &Path) -> Vec<(String, String)> {
+        let today = self.cloud.lock().settings.today.to_string();
+        let loopback = "localhost,127.0.0.1";
+        [
+            ("ARM_METADATA_HOSTNAME", self.authority().as_str()),
+            ("SSL_CERT_FILE", &certificate_file.to_string_lossy()),
+            ("ARM_SUBSCRIPTION_ID", DEFAULT_SUBSCRIPTION),
+            ("ARM_TENANT_ID", TENANT_ID),
+            ("ARM_CLIENT_ID", CLIENT_ID),
+            ("ARM_CLIENT_SECRET", CLIENT_SECRET),
+            // No fall-back to a real login.
+            ("ARM_USE_CLI", "false"),
+            ("ARM_USE_MSI", "false"),
+            ("ARM_USE_OIDC", "false"),
+            ("ARM_USE_AKS_WORKLOAD_IDENTITY", "false"),
+            ("ARM_RESOURCE_PROVIDER_REGISTRATIONS", "none"),
+            ("GO_AZURE_SDK_SKIP_POLLING_DELAY", "true"),
+            ("CHECKPOINT_DISABLE", "1"),
+            ("NO_PROXY", loopback),
+            ("no_proxy", loopback),
+            ("POOLWRIGHT_AS_OF", &today),
+        ]
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .into()
+    }
+
+    /// Resource Manager writes in order, refused ones too.
+    pub fn writes(&self) -> Vec<RecordedRequest> {
+        self.cloud.lock().recorder.writes().to_vec()
+    }
+
+    /// Applies to the resizes that start from now on.
+    pub fn set_faults(&self, faults: Vec<Fault>) {
+        self.cloud.lock().settings.faults = faults;
+    }
+
+    /// For tests: a resource with its secrets and the properties of every api-version. The
+    /// clock does not advance.
+    pub fn stored(&self, id: &str) -> Option<Value> {
+        let state = self.cloud.lock();
+        state.batch.stored(id, &state.settings)
+    }
+
+    /// For tests: every idle node of the pool runs a task for this long in virtual time.
+    pub fn run_tasks(&self, pool_id: &str, duration: Duration) {
+        self.cloud.lock().batch.run_tasks(pool_id, duration);
+    }
+
+    /// For tests: how many tasks were killed by shrinking or deleting a pool of this id.
+    pub fn interrupted_tasks(&self, pool_id: &str) -> usize {
+        self.cloud.lock().batch.interrupted_tasks(pool_id)
+    }
+
+    /// Makes the account's data plane answer 403, as with public access off. The account need
+    /// not exist yet.
+    pub fn close_data_plane(&self, account_id: &str) {
+        self.cloud.lock().batch.close_data_plane(account_id);
+    }
+}

@@ -1,0 +1,151 @@
+//! Batch accounts, as far as pools need them.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use poolwright_core::catalog;
+use serde_json::{Value, json};
+
+use super::{ACCOUNT_SEGMENT, Batch, DATA_PLANE_ROOT, GROUP_SEGMENT, refusals};
+use crate::cloud::Settings;
+use crate::http::{Answer, ApiError, Reply, Request};
+use crate::identity;
+use crate::json::{At, extend, set};
+
+pub const POOL_QUOTA: usize = 1000;
+
+pub struct Account {
+    pub id: String,
+    /// The path of this account's data plane. In Azure the host name tells accounts apart; here
+    /// they share one.
+    pub number: u64,
+    /// `None` for an account that was made only because a pool was written under it.
+    sent: Option<Value>,
+}
+
+impl Account {
+    pub fn read(&self, settings: &Settings) -> Value {
+        let sent = self.sent.as_ref().unwrap_or(&Value::Null);
+        let mut properties = json!({
+            "poolAllocationMode": "BatchService",
+            "publicNetworkAccess": "Enabled",
+            "encryption": {"keySource": "Microsoft.Batch"},
+        });
+        extend(&mut properties, sent["properties"].clone());
+        let endpoint = format!("{}/{DATA_PLANE_ROOT}/{}", settings.authority, self.number);
+        set(&mut properties, "accountEndpoint", endpoint);
+        set(&mut properties, "provisioningState", "Succeeded");
+        set(&mut properties, "poolQuota", POOL_QUOTA);
+
+        let mut account = json!({
+            "id": self.id,
+            "name": self.id.rsplit('/').next(),
+            "type": "Microsoft.Batch/batchAccounts",
+            "location": catalog::region_name(sent["location"].as_str().unwrap_or("eastus")),
+            "properties": properties,
+        });
+        set(&mut account, "tags", sent["tags"].clone());
+        let identity = identity::read(&sent["identity"], &self.id);
+        set(&mut account, "identity", identity);
+        account
+    }
+
+    pub fn admits_data_plane_callers(&self) -> bool {
+        let properties = At::root(self.sent.as_ref().unwrap_or(&Value::Null)).get("properties");
+        let modes = properties.get("allowedAuthenticationModes");
+        !properties.get("publicNetworkAccess").is("Disabled")
+            && (modes.count() == 0 || modes.items().any(|mode| mode.is("AAD")))
+    }
+}
+
+impl Batch {
+    pub(super) fn account_or_default(&mut self, id: &str) -> &mut Account {
+        self.accounts.entry(id.to_lowercase()).or_insert_with(|| {
+            self.accounts_made += 1;
+            Account {
+                id: id.to_owned(),
+                number: self.accounts_made,
+                sent: None,
+            }
+        })
+    }
+
+    /// Whether nodes are known to live in Batch's subscription rather than the user's. An
+    /// account that was never created is assumed to suit its pools.
+    pub(super) fn is_service_account(&self, key: &str) -> bool {
+        let sent = self.accounts.get(key).and_then(|a| a.sent.as_ref());
+        sent.is_some_and(|sent| {
+            let mode = At::root(sent).get("properties.poolAllocationMode");
+            !mode.is("UserSubscription")
+        })
+    }
+
+    pub(super) fn answer_account(
+        &mut self,
+        request: &Request,
+        route: &[&str],
+        id: &str,
+        settings: &Settings,
+    ) -> Answer {
+        let key = id.to_lowercase();
+        let name = request.segment(ACCOUNT_SEGMENT);
+        match (request.method(), route, self.accounts.get_mut(&key)) {
+            ("PUT", [], _) => {
+                refusals::account_name(name)?;
+                let body = request.json()?;
+                if At::root(&body).get("location").text().is_empty() {
+                    let message = "The location property is required for this definition.";
+                    return Err(ApiError::new(400, "LocationRequired", message));
+                }
+                let new = json!({"location": body["location"], "properties": {}});
+                let sent = updated(new, &body)?;
+                let account = self.account_or_default(id);
+                account.sent = Some(sent);
+                Ok(Reply::json(account.read(settings)))
+            }
+            ("DELETE", [], None) => Ok(Reply::empty(204)),
+            (_, _, None) => {
+                let message = format!(
+                    "The Resource 'Microsoft.Batch/batchAccounts/{name}' under resource group \
+                     '{}' was not found.",
+                    request.segment(GROUP_SEGMENT)
+                );
+                Err(ApiError::new(404, "ResourceNotFound", message))
+            }
+            ("GET", [], Some(account)) => Ok(Reply::json(account.read(settings))),
+            ("PATCH", [], Some(account)) => {
+                let old = (account.sent.clone()).unwrap_or_else(|| json!({"properties": {}}));
+                account.sent = Some(updated(old, &request.json()?)?);
+                Ok(Reply::json(account.read(settings)))
+            }
+            ("DELETE", [], Some(_)) => {
+                let pools = self.pools_of(&key).map(|pool| pool.id.to_lowercase());
+                for pool in pools.collect::<Vec<_>>() {
+                    self.remove_pool(&pool);
+                }
+                self.accounts.remove(&key);
+                Ok(Reply::empty(200))
+            }
+            // azurerm reads these. The data plane takes only tokens.
+            ("POST", ["listkeys"], Some(_)) => Ok(Reply::json(json!({
+                "accountName": name,
+                "primary": BASE64_STANDARD.encode("emulated primary key"),
+                "secondary": BASE64_STANDARD.encode("emulated secondary key"),
+            }))),
+            _ => Err(ApiError::not_modelled(request)),
+        }
+    }
+}
+
+fn updated(mut account: Value, body: &Value) -> Result<Value, ApiError> {
+    if !body["identity"].is_null() {
+        let identity = identity::accept(&body["identity"], &["SystemAssigned", "UserAssigned"])?;
+        set(&mut account, "identity", identity);
+    }
+    if body["tags"].is_object() {
+        set(&mut account, "tags", body["tags"].clone());
+    }
+    if let Some(properties) = account.get_mut("properties") {
+        extend(properties, body["properties"].clone());
+    }
+    Ok(account)
+}

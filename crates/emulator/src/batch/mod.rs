@@ -1,0 +1,230 @@
+//! The `Microsoft.Batch` resource provider: what it holds, and its Resource Manager routes.
+
+mod account;
+mod autoscale;
+mod data_plane;
+mod errors;
+mod failures;
+mod fleet;
+mod node;
+mod pool;
+mod refusals;
+mod schema;
+mod shape;
+mod spec;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use self::account::Account;
+pub use self::data_plane::DATA_PLANE_ROOT;
+use self::pool::Pool;
+use self::shape::Version;
+use self::spec::Spec;
+use crate::DEFAULT_SUBSCRIPTION;
+use crate::cloud::{Seconds, Settings};
+use crate::http::{Answer, ApiError, Reply, Request};
+
+// Positions in /subscriptions/S/resourceGroups/G/providers/Microsoft.Batch/batchAccounts/A/pools/P
+const GROUP_SEGMENT: usize = 3;
+const ACCOUNT_SEGMENT: usize = 7;
+const POOL_SEGMENT: usize = 9;
+
+/// Every key is an id in lower case.
+#[derive(Default)]
+pub struct Batch {
+    accounts: HashMap<String, Account>,
+    pools: BTreeMap<String, Pool>,
+    closed_accounts: HashSet<String>,
+    deleted_pools: HashMap<String, DeletedPool>,
+    accounts_made: u64,
+}
+
+/// What outlives a pool: its successor's clock starts where this one stopped.
+#[derive(Clone, Copy, Default)]
+struct DeletedPool {
+    time: Seconds,
+    interrupted_tasks: usize,
+}
+
+impl Batch {
+    pub fn stored(&self, id: &str, settings: &Settings) -> Option<Value> {
+        let key = id.to_lowercase();
+        let pool = self.pools.get(&key).map(|pool| pool.held(settings));
+        pool.or_else(|| Some(self.accounts.get(&key)?.read(settings)))
+    }
+
+    pub fn run_tasks(&mut self, pool_id: &str, duration: Duration) {
+        if let Some(pool) = self.pools.get_mut(&pool_id.to_lowercase()) {
+            pool.fleet.run_tasks(duration.as_secs());
+        }
+    }
+
+    pub fn interrupted_tasks(&self, pool_id: &str) -> usize {
+        let key = pool_id.to_lowercase();
+        let before = self.deleted_pools.get(&key).copied().unwrap_or_default();
+        let pool = self.pools.get(&key);
+        before.interrupted_tasks + pool.map_or(0, |pool| pool.fleet.interrupted_tasks)
+    }
+
+    pub fn close_data_plane(&mut self, account_id: &str) {
+        self.closed_accounts.insert(account_id.to_lowercase());
+    }
+
+    /// `route` is what follows the provider's name in the path.
+    pub fn answer_arm(&mut self, request: &Request, route: &[&str], settings: &Settings) -> Answer {
+        let ["batchaccounts", _, route @ ..] = route else {
+            return Err(ApiError::not_modelled(request));
+        };
+        let version = Version::of(request)?;
+        let account_id = format!(
+            "/subscriptions/{DEFAULT_SUBSCRIPTION}/resourceGroups/{}\
+             /providers/Microsoft.Batch/batchAccounts/{}",
+            request.segment(GROUP_SEGMENT),
+            request.segment(ACCOUNT_SEGMENT),
+        );
+        let account = account_id.to_lowercase();
+        let method = request.method();
+        let is_known = self.accounts.contains_key(&account);
+
+        match (method, route) {
+            (_, [] | ["listkeys"]) => self.answer_account(request, route, &account_id, settings),
+            ("PUT", ["pools", _]) if is_known || !settings.strict => {
+                self.put_pool(request, &account_id, version, settings)
+            }
+            (_, ["pools" | "pooloperationresults", ..]) if !is_known => {
+                let name = request.segment(ACCOUNT_SEGMENT);
+                let message = format!(
+                    "Failed to perform the operation on a nested resource, because the parent \
+                     resource 'Microsoft.Batch/batchAccounts/{name}' could not be found."
+                );
+                Err(ApiError::new(404, "ParentResourceNotFound", message))
+            }
+            ("GET", ["pools"]) => {
+                let pools = self.pools_of(&account).map(|pool| (pool.cursor(), pool));
+                let (pools, link) = request.page(&settings.authority, pools)?;
+                let pools = pools.iter().map(|pool| pool.read(version, settings));
+                Ok(Reply::list(pools.collect(), "nextLink", link))
+            }
+            ("GET", ["pools", name]) => {
+                let pool = self.poll(&pool_key(&account, name))?;
+                Ok(pool.reply(version, settings))
+            }
+            ("DELETE", ["pools", name]) => match self.pools.get_mut(&pool_key(&account, name)) {
+                Some(pool) => {
+                    pool.delete(request)?;
+                    Ok(deletion_running(request, pool, version, settings))
+                }
+                None => Ok(Reply::empty(204)),
+            },
+            ("GET", ["pooloperationresults", operation]) => {
+                let name = operation.strip_prefix("delete-");
+                let name = name.ok_or_else(|| ApiError::not_modelled(request))?;
+                Ok(match self.poll(&pool_key(&account, name)) {
+                    Ok(pool) if pool.is_deleting() => {
+                        deletion_running(request, pool, version, settings)
+                    }
+                    _ => Reply::empty(200),
+                })
+            }
+            ("PATCH", ["pools", name])
+            | ("POST", ["pools", name, "stopresize" | "disableautoscale"]) => {
+                let is_service_account = self.is_service_account(&account);
+                let pool = self.pools.get_mut(&pool_key(&account, name));
+                let pool = pool.ok_or_else(errors::pool_not_found)?;
+                pool.admit_write(request)?;
+                match route {
+                    [_, _, "stopresize"] => pool.stop_resize()?,
+                    [_, _, "disableautoscale"] => pool.disable_autoscale(),
+                    _ => {
+                        let body = request.json()?;
+                        let spec = pool.spec.patched(&body, version)?;
+                        refusals::check(&spec, is_service_account, settings.today)?;
+                        pool.update(spec, &body, settings)?;
+                    }
+                }
+                Ok(pool.reply(version, settings))
+            }
+            _ => Err(ApiError::not_modelled(request)),
+        }
+    }
+
+    fn put_pool(
+        &mut self,
+        request: &Request,
+        account_id: &str,
+        version: Version,
+        settings: &Settings,
+    ) -> Answer {
+        let name = request.segment(POOL_SEGMENT);
+        refusals::account_name(request.segment(ACCOUNT_SEGMENT))?;
+        refusals::pool_name(name)?;
+        let account = account_id.to_lowercase();
+        let key = pool_key(&account, &name.to_lowercase());
+        let is_service_account = self.is_service_account(&account);
+
+        let existing = self.pools.get_mut(&key);
+        match &existing {
+            Some(pool) => pool.admit_write(request)?,
+            None => pool::check_conditions(request, None)?,
+        }
+        let body = request.json()?;
+        let spec = Spec::put(&body, version, existing.as_ref().map(|pool| &pool.spec))?;
+        refusals::check(&spec, is_service_account, settings.today)?;
+        if let Some(pool) = existing {
+            pool.update(spec, &body, settings)?;
+            return Ok(pool.reply(version, settings));
+        }
+
+        if self.pools_of(&account).count() >= account::POOL_QUOTA {
+            let message = "The account has reached its quota of pools.";
+            return Err(errors::conflict("PoolQuotaReached", message));
+        }
+        let id = format!("{}/pools/{name}", self.account_or_default(account_id).id);
+        let before = self.deleted_pools.get(&key).copied().unwrap_or_default();
+        let pool = Pool::new(id, spec, before.time, settings);
+        let reply = pool.reply(version, settings);
+        self.pools.insert(key, pool);
+        Ok(reply)
+    }
+
+    fn pools_of(&self, account: &str) -> impl Iterator<Item = &Pool> {
+        let prefix = pool_key(account, "");
+        (self.pools.range(prefix.clone()..))
+            .take_while(move |(key, _)| key.starts_with(&prefix))
+            .map(|(_, pool)| pool)
+    }
+
+    /// Advances one pool's clock, and gives the pool unless that finished its deletion.
+    fn poll(&mut self, key: &str) -> Result<&Pool, ApiError> {
+        if let Some(pool) = self.pools.get_mut(key) {
+            pool.fleet.tick();
+            if pool.is_gone() {
+                self.remove_pool(key);
+            }
+        }
+        self.pools.get(key).ok_or_else(errors::pool_not_found)
+    }
+
+    fn remove_pool(&mut self, key: &str) {
+        if let Some(mut pool) = self.pools.remove(key) {
+            pool.fleet.evict_all();
+            let deleted = self.deleted_pools.entry(key.to_owned()).or_default();
+            deleted.time = pool.fleet.now + 1;
+            deleted.interrupted_tasks += pool.fleet.interrupted_tasks;
+        }
+    }
+}
+
+fn pool_key(account: &str, name: &str) -> String {
+    format!("{account}/pools/{name}")
+}
+
+fn deletion_running(request: &Request, pool: &Pool, version: Version, to: &Settings) -> Reply {
+    let (name, version) = (pool.name(), version.name());
+    let operation = format!("poolOperationResults/delete-{name}?api-version={version}");
+    let location = request.link(&to.authority, ACCOUNT_SEGMENT + 1, &operation);
+    Reply::empty(202).with_header("location", &location)
+}

@@ -1,0 +1,285 @@
+//! The vocabulary of [`schema`](super::schema), and the walks over a body that it drives.
+
+use poolwright_core::duration::{parse_iso8601, to_iso8601};
+use serde_json::{Map, Value};
+
+use super::errors::{self, Checked};
+use crate::http::{ApiError, Request};
+use crate::json::{At, join, set};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Version {
+    V2024,
+    V2025,
+}
+
+impl Version {
+    pub fn of(request: &Request) -> Result<Self, ApiError> {
+        let name = request.api_version(&[Self::V2024.name(), Self::V2025.name()])?;
+        let is_2024 = name == Self::V2024.name();
+        Ok(if is_2024 { Self::V2024 } else { Self::V2025 })
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::V2024 => "2024-07-01",
+            Self::V2025 => "2025-06-01",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    /// Empty means absent.
+    Text,
+    /// Text that may be empty.
+    Verbatim,
+    /// Text that means the same in any case, such as a resource id.
+    Name,
+    /// Taken in any case, and read back as it is spelt here.
+    Enum(&'static [&'static str]),
+    Int,
+    Bool,
+    Duration,
+    /// An object with any members.
+    Json,
+    Object(&'static [Field]),
+    /// Empty means absent.
+    List(&'static Kind),
+    /// A list that says something when it is empty.
+    ExactList(&'static Kind),
+    /// Accepted and dropped, so that a body may echo a GET.
+    ReadOnly,
+}
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub name: &'static str,
+    pub kind: Kind,
+    presence: Presence,
+    is_secret: bool,
+    only_in: Option<Version>,
+}
+
+/// Defaults are JSON text.
+#[derive(Clone, Copy)]
+enum Presence {
+    Optional,
+    Required,
+    /// A read shows the default.
+    Filled(&'static str),
+    /// Absence means the default, but a read does not show it.
+    Implied(&'static str),
+}
+
+pub const fn field(name: &'static str, kind: Kind) -> Field {
+    Field {
+        name,
+        kind,
+        presence: Presence::Optional,
+        is_secret: false,
+        only_in: None,
+    }
+}
+
+impl Field {
+    pub const fn required(mut self) -> Self {
+        self.presence = Presence::Required;
+        self
+    }
+
+    pub const fn filled(mut self, json: &'static str) -> Self {
+        self.presence = Presence::Filled(json);
+        self
+    }
+
+    pub const fn implied(mut self, json: &'static str) -> Self {
+        self.presence = Presence::Implied(json);
+        self
+    }
+
+    pub const fn secret(mut self) -> Self {
+        self.is_secret = true;
+        self
+    }
+
+    pub const fn only_in(mut self, version: Version) -> Self {
+        self.only_in = Some(version);
+        self
+    }
+
+    pub fn is_in(&self, version: Version) -> bool {
+        self.only_in.is_none_or(|only| only == version)
+    }
+
+    /// Whether two values of this field mean the same to Azure.
+    pub fn means_same(&self, one: &Value, other: &Value) -> bool {
+        self.meaning(one) == self.meaning(other)
+    }
+
+    fn meaning(&self, value: &Value) -> Value {
+        match self.presence {
+            Presence::Implied(json) if *value == parse(json) => Value::Null,
+            _ => self.kind.meaning(value),
+        }
+    }
+}
+
+fn parse(json: &str) -> Value {
+    json.parse().unwrap_or_default()
+}
+
+// Each walk descends the schema, not the body, so a body's depth cannot exhaust the stack.
+impl Kind {
+    /// Checks names and types, and gives the value in Azure's spelling. Filler becomes null.
+    pub fn accept(self, at: &At, version: Version) -> Result<Value, ApiError> {
+        let expected = |what| errors::malformed(&at.path, format!("Expected {what}."));
+        Ok(match (self, at.value) {
+            (Self::ReadOnly, _) | (_, Value::Null) => Value::Null,
+            (Self::Text | Self::Name | Self::Enum(_) | Self::Duration, value) if value == "" => {
+                Value::Null
+            }
+            (Self::Text | Self::Verbatim | Self::Name, Value::String(_))
+            | (Self::Bool, Value::Bool(_))
+            | (Self::Json, Value::Object(_)) => at.value.clone(),
+            (Self::Int, _) if at.int().is_some_and(|int| i32::try_from(int).is_ok()) => {
+                at.value.clone()
+            }
+            (Self::Enum(names), Value::String(_)) => match names.iter().find(|name| at.is(name)) {
+                Some(&name) => name.into(),
+                None => {
+                    let reason = format!("It must be one of: {}.", names.join(", "));
+                    return Err(errors::invalid(at, reason));
+                }
+            },
+            (Self::Duration, Value::String(text)) => match parse_iso8601(text) {
+                Some(duration) if duration.is_zero() => "P0D".into(),
+                Some(duration) => to_iso8601(duration).into(),
+                None => return Err(errors::invalid(at, "It is not an ISO 8601 duration.")),
+            },
+            (Self::List(_), Value::Array(items)) if items.is_empty() => Value::Null,
+            (Self::List(kind) | Self::ExactList(kind), Value::Array(_)) => {
+                let items = at.items().map(|item| match kind.accept(&item, version)? {
+                    Value::Null => Err(errors::invalid(&item, "An item must not be empty.")),
+                    item => Ok(item),
+                });
+                items.collect::<Result<_, _>>()?
+            }
+            (Self::Object(fields), Value::Object(members)) => {
+                let mut object = Value::Object(Map::new());
+                for (name, value) in members {
+                    let path = join(&at.path, name);
+                    let field = fields.iter().find(|f| f.name.eq_ignore_ascii_case(name));
+                    let Some(field) = field.filter(|field| field.is_in(version)) else {
+                        let version = version.name();
+                        let reason = format!("API version {version} has no property '{name}'.");
+                        return Err(errors::malformed(&path, reason));
+                    };
+                    let member = field.kind.accept(&At { value, path }, version)?;
+                    set(&mut object, field.name, member);
+                }
+                object
+            }
+            (Self::Int, _) => return Err(expected("a 32-bit integer")),
+            (Self::Bool, _) => return Err(expected("true or false")),
+            (Self::Json | Self::Object(_), _) => return Err(expected("an object")),
+            (Self::List(_) | Self::ExactList(_), _) => return Err(expected("an array")),
+            _ => return Err(expected("a string")),
+        })
+    }
+
+    /// Calls `edit` for each field of each object in `value`, outermost first, with that object
+    /// and the field's value at the same place in `old`.
+    fn edit(self, value: &mut Value, old: &Value, edit: &impl Fn(&Field, &mut Value, &Value)) {
+        match (self, value) {
+            (Self::Object(fields), object @ Value::Object(_)) => {
+                for field in fields {
+                    edit(field, object, &old[field.name]);
+                    if let Some(member) = object.get_mut(field.name) {
+                        field.kind.edit(member, &old[field.name], edit);
+                    }
+                }
+            }
+            (Self::List(kind) | Self::ExactList(kind), Value::Array(items)) => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    kind.edit(item, &old[index], edit);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn fill_defaults(self, value: &mut Value) {
+        self.edit(value, &Value::Null, &|field, object, _| {
+            if let (Presence::Filled(json), None) = (field.presence, object.get(field.name)) {
+                set(object, field.name, parse(json));
+            }
+        });
+    }
+
+    /// Copies from `old` what a client of `version` can neither see nor send.
+    pub fn keep_other_versions(self, value: &mut Value, old: &Value, version: Version) {
+        self.edit(value, old, &|field, object, old| {
+            if !field.is_in(version) {
+                set(object, field.name, old.clone());
+            }
+        });
+    }
+
+    pub fn restore_secrets(self, value: &mut Value, old: &Value) {
+        self.edit(value, old, &|field, object, old| {
+            if field.is_secret && object.get(field.name).is_none() {
+                set(object, field.name, old.clone());
+            }
+        });
+    }
+
+    /// Removes secrets, and what `version` lacks.
+    pub fn hide(self, value: &mut Value, version: Version) {
+        self.edit(value, &Value::Null, &|field, object, _| {
+            if field.is_secret || !field.is_in(version) {
+                set(object, field.name, Value::Null);
+            }
+        });
+    }
+
+    pub fn check_required(self, at: &At) -> Checked {
+        match self {
+            Self::Object(fields) if at.exists() => fields.iter().try_for_each(|field| {
+                let member = at.get(field.name);
+                if matches!(field.presence, Presence::Required) && !member.exists() {
+                    return Err(errors::missing(&member));
+                }
+                field.kind.check_required(&member)
+            }),
+            Self::List(kind) | Self::ExactList(kind) => {
+                at.items().try_for_each(|item| kind.check_required(&item))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The value without what makes no difference: letter case, order, implied defaults.
+    fn meaning(self, value: &Value) -> Value {
+        let meaning = match (self, value) {
+            (Self::Name, Value::String(name)) => name.to_lowercase().into(),
+            (Self::Object(fields), Value::Object(_)) => {
+                let mut object = Value::Object(Map::new());
+                for field in fields {
+                    set(&mut object, field.name, field.meaning(&value[field.name]));
+                }
+                object
+            }
+            (Self::List(kind) | Self::ExactList(kind), Value::Array(items)) => {
+                let mut items: Vec<Value> = items.iter().map(|item| kind.meaning(item)).collect();
+                items.sort_by_cached_key(Value::to_string);
+                items.into()
+            }
+            _ => value.clone(),
+        };
+        match meaning {
+            Value::Object(members) if members.is_empty() => Value::Null,
+            meaning => meaning,
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Failures that can be asked for by name.
+
+use std::fmt;
+use std::str::FromStr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The account has no cores left.
+    Quota,
+    /// The region has no capacity.
+    Allocation,
+    /// The start task exits with 1, even on a pool that has none.
+    StartTask,
+}
+
+impl Fault {
+    pub const ALL: [Self; 3] = [Self::Quota, Self::Allocation, Self::StartTask];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Quota => "quota",
+            Self::Allocation => "allocation",
+            Self::StartTask => "start-task",
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no fault `{}`; choose from {}", .0, Fault::ALL.map(Fault::name).join(", "))]
+pub struct UnknownFault(String);
+
+impl FromStr for Fault {
+    type Err = UnknownFault;
+
+    fn from_str(name: &str) -> Result<Self, UnknownFault> {
+        let found = Self::ALL.into_iter().find(|fault| fault.name() == name);
+        found.ok_or_else(|| UnknownFault(name.to_owned()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_read_back_and_a_wrong_one_lists_them() {
+        for fault in Fault::ALL {
+            assert_eq!(fault.to_string().parse(), Ok(fault));
+        }
+        assert_eq!(
+            "qouta".parse::<Fault>().unwrap_err().to_string(),
+            "there is no fault `qouta`; choose from quota, allocation, start-task"
+        );
+    }
+}

@@ -1,0 +1,278 @@
+//! Requests, replies, paging and Azure's two error shapes.
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use percent_encoding::percent_decode_str;
+use serde_json::{Value, json};
+
+/// Resource Manager's own limit.
+pub const MAX_BODY_BYTES: usize = 4 * 1024 * 1024;
+const MAX_PAGE: usize = 1000;
+const PAGE_CURSOR: &str = "$skiptoken";
+
+pub type Answer = Result<Reply, ApiError>;
+
+pub struct Request {
+    head: Parts,
+    /// `None` when it is over the limit.
+    body: Option<Bytes>,
+    segments: Vec<String>,
+    lower_segments: Vec<String>,
+}
+
+impl Request {
+    pub fn new(head: Parts, body: Option<Bytes>) -> Self {
+        // Empty segments are skipped: azurerm asks for `//metadata/endpoints`.
+        let segments: Vec<String> = (head.uri.path().split('/'))
+            .filter(|segment| !segment.is_empty())
+            .map(|segment| percent_decode_str(segment).decode_utf8_lossy().into())
+            .collect();
+        Self {
+            lower_segments: segments.iter().map(|s| s.to_lowercase()).collect(),
+            segments,
+            head,
+            body,
+        }
+    }
+
+    pub fn method(&self) -> &str {
+        self.head.method.as_str()
+    }
+
+    /// Path and query, as sent.
+    pub fn url(&self) -> &str {
+        let url = self.head.uri.path_and_query();
+        url.map_or("/", |url| url.as_str())
+    }
+
+    /// The path's segments in lower case, for matching.
+    pub fn route(&self) -> Vec<&str> {
+        self.lower_segments.iter().map(String::as_str).collect()
+    }
+
+    /// A segment as the client spelt it.
+    pub fn segment(&self, index: usize) -> &str {
+        self.segments.get(index).map_or("", String::as_str)
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.head.headers.get(name)?.to_str().ok()
+    }
+
+    fn query_pairs(&self) -> form_urlencoded::Parse<'_> {
+        form_urlencoded::parse(self.head.uri.query().unwrap_or_default().as_bytes())
+    }
+
+    pub fn query(&self, name: &str) -> Option<String> {
+        find(self.query_pairs(), name)
+    }
+
+    pub fn form(&self, name: &str) -> Option<String> {
+        find(form_urlencoded::parse(self.body.as_ref()?), name)
+    }
+
+    /// The body, which must be a JSON object.
+    pub fn json(&self) -> Result<Value, ApiError> {
+        let body = self.body.as_ref().ok_or_else(|| {
+            let message = format!("The request body is over {MAX_BODY_BYTES} bytes.");
+            ApiError::new(413, "RequestEntityTooLarge", message)
+        })?;
+        let reason = match serde_json::from_slice(body) {
+            Ok(object @ Value::Object(_)) => return Ok(object),
+            Ok(_) => "expected an object".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        let message = format!("The request content could not be deserialized: {reason}.");
+        Err(ApiError::new(400, "InvalidRequestContent", message))
+    }
+
+    /// The requested api-version, if it is among `supported`.
+    pub fn api_version(&self, supported: &[&str]) -> Result<String, ApiError> {
+        let Some(version) = self.query("api-version") else {
+            let message = "The api-version query parameter is required for all requests.";
+            return Err(ApiError::new(400, "MissingApiVersionParameter", message));
+        };
+        if supported.contains(&version.as_str()) {
+            return Ok(version);
+        }
+        let message = format!(
+            "API version '{version}' is not served. The supported api-versions are '{}'.",
+            supported.join(", ")
+        );
+        Err(ApiError::new(400, "NoRegisteredProviderFound", message))
+    }
+
+    pub fn is_first_page(&self) -> bool {
+        self.query(PAGE_CURSOR).is_none()
+    }
+
+    /// One page of `items`, which are sorted by their key, and the link to the next. The link
+    /// holds a key rather than an offset, so nothing is skipped when items go in between.
+    pub fn page<T>(
+        &self,
+        authority: &str,
+        items: impl Iterator<Item = (String, T)>,
+    ) -> Result<(Vec<T>, Option<String>), ApiError> {
+        let size = match self.query("maxresults").map(|size| size.parse()) {
+            None => MAX_PAGE,
+            Some(Ok(size @ 1..=MAX_PAGE)) => size,
+            Some(_) => {
+                let reason = format!("It must be from 1 to {MAX_PAGE}.");
+                return Err(ApiError::query_parameter("maxresults", reason));
+            }
+        };
+        let cursor = self.query(PAGE_CURSOR).unwrap_or_default();
+        let mut rest = items.skip_while(|(key, _)| *key < cursor);
+        let page = rest.by_ref().take(size).map(|(_, item)| item).collect();
+        let link = rest.next().map(|(key, _)| {
+            let kept = (self.query_pairs()).filter(|(n, _)| !n.eq_ignore_ascii_case(PAGE_CURSOR));
+            let query = form_urlencoded::Serializer::new(String::new())
+                .extend_pairs(kept)
+                .append_pair(PAGE_CURSOR, &key)
+                .finish();
+            format!("https://{authority}{}?{query}", self.head.uri.path())
+        });
+        Ok((page, link))
+    }
+
+    /// The URL of `segments` under the first `depth` segments of this request's path.
+    pub fn link(&self, authority: &str, depth: usize, segments: &str) -> String {
+        let parent: Vec<&str> = (self.head.uri.path().split('/'))
+            .filter(|segment| !segment.is_empty())
+            .take(depth)
+            .collect();
+        format!("https://{authority}/{}/{segments}", parent.join("/"))
+    }
+}
+
+fn find(mut pairs: form_urlencoded::Parse<'_>, name: &str) -> Option<String> {
+    let (_, value) = pairs.find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+    Some(value.into_owned())
+}
+
+pub struct Reply(Response);
+
+impl Reply {
+    pub fn ok(body: impl IntoResponse) -> Self {
+        Self(body.into_response())
+    }
+
+    pub fn json(body: Value) -> Self {
+        Self::ok(Json(body))
+    }
+
+    pub fn empty(status: u16) -> Self {
+        Self::ok(()).with_status(status)
+    }
+
+    pub fn list(items: Vec<Value>, link_name: &str, link: Option<String>) -> Self {
+        let mut body = json!({"value": items});
+        crate::json::set(&mut body, link_name, link);
+        Self::json(body)
+    }
+
+    pub fn status(&self) -> u16 {
+        self.0.status().as_u16()
+    }
+
+    pub fn with_status(mut self, status: u16) -> Self {
+        *self.0.status_mut() = StatusCode::from_u16(status).unwrap_or_default();
+        self
+    }
+
+    pub fn with_header(mut self, name: &'static str, value: &str) -> Self {
+        if let Ok(value) = HeaderValue::from_str(value) {
+            self.0.headers_mut().insert(name, value);
+        }
+        self
+    }
+}
+
+impl IntoResponse for Reply {
+    fn into_response(self) -> Response {
+        // Time moves only when a client polls, so waiting between polls gains nothing. An error
+        // does not get the header, as Microsoft's clients would take it as a reason to retry.
+        if self.0.status().is_success() {
+            self.with_header("retry-after", "0").0
+        } else {
+            self.0
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct ApiError {
+    status: u16,
+    code: &'static str,
+    message: String,
+    /// The service that answered. `None` is Resource Manager itself.
+    target: Option<&'static str>,
+    details: Vec<(&'static str, String)>,
+}
+
+impl ApiError {
+    pub fn new(status: u16, code: &'static str, message: impl Into<String>) -> Self {
+        Self {
+            status,
+            code,
+            message: message.into(),
+            target: None,
+            details: Vec::new(),
+        }
+    }
+
+    pub fn query_parameter(name: &str, reason: impl Into<String>) -> Self {
+        let message = "The value of one of the query parameters is invalid.";
+        Self::new(400, "InvalidQueryParameterValue", message)
+            .detail("QueryParameterName", name)
+            .detail("Reason", reason)
+    }
+
+    /// Never 404, which would tell Terraform that a resource is gone.
+    pub fn not_modelled(request: &Request) -> Self {
+        let (method, path) = (request.method(), request.head.uri.path());
+        let message = format!("The emulator does not model {method} {path}.");
+        Self::new(400, "InvalidResourceType", message)
+    }
+
+    pub fn target(mut self, target: &'static str) -> Self {
+        self.target = Some(target);
+        self
+    }
+
+    pub fn detail(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.details.push((name, value.into()));
+        self
+    }
+
+    /// A service ends its messages with the request's id and time. Resource Manager does not.
+    fn stamped(&self, stamp: &str) -> String {
+        match self.target {
+            Some(_) => format!("{}\n{stamp}", self.message),
+            None => self.message.clone(),
+        }
+    }
+
+    fn details(&self, name_key: &str, value_key: &str) -> Option<Vec<Value>> {
+        let details = self.details.iter();
+        let details = details.map(|(name, value)| json!({name_key: name, value_key: value}));
+        (!self.details.is_empty()).then(|| details.collect())
+    }
+
+    pub fn arm_reply(&self, stamp: &str) -> Reply {
+        let mut error = json!({"code": self.code, "message": self.stamped(stamp)});
+        crate::json::set(&mut error, "target", self.target);
+        crate::json::set(&mut error, "details", self.details("code", "message"));
+        Reply::json(json!({"error": error})).with_status(self.status)
+    }
+
+    pub fn data_plane_reply(&self, stamp: &str) -> Reply {
+        let message = json!({"lang": "en-US", "value": self.stamped(stamp)});
+        let mut error = json!({"code": self.code, "message": message});
+        crate::json::set(&mut error, "values", self.details("key", "value"));
+        Reply::json(error).with_status(self.status)
+    }
+}

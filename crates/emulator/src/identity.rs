@@ -1,0 +1,62 @@
+//! Managed identities, which Resource Manager handles alike for every type of resource.
+
+use serde_json::{Map, Value, json};
+
+use crate::TENANT_ID;
+use crate::http::ApiError;
+use crate::json::{At, guid, set};
+
+/// The identity to hold for the one that was sent. Type `None` gives null.
+pub fn accept(sent: &Value, allowed_types: &[&str]) -> Result<Value, ApiError> {
+    let kind = At::root(sent).get("type");
+    if kind.is("None") {
+        return Ok(Value::Null);
+    }
+    let Some(kind) = allowed_types.iter().find(|allowed| kind.is(allowed)) else {
+        let allowed = allowed_types.join(", ");
+        let message = format!("The identity type must be one of: {allowed}, None.");
+        return Err(ApiError::new(400, "InvalidIdentityType", message));
+    };
+    if *kind == "SystemAssigned" {
+        return Ok(json!({"type": kind}));
+    }
+
+    let mut ids = Map::new();
+    let sent_ids = sent["userAssignedIdentities"].as_object();
+    for (id, value) in sent_ids.into_iter().flatten() {
+        // Echoing what a GET gave is the usual way to get here.
+        // https://github.com/Azure/terraform-provider-azapi/issues/270
+        if !value.is_null() && *value != json!({}) {
+            let message = format!(
+                "Invalid value for the identities '{id}'. Each value of \
+                 'UserAssignedIdentities' must be an empty JSON object or null."
+            );
+            return Err(ApiError::new(400, "InvalidIdentityValues", message));
+        }
+        ids.insert(id.clone(), json!({}));
+    }
+    if ids.is_empty() {
+        let message = "The identity ids must not be null or empty for 'UserAssigned'.";
+        return Err(ApiError::new(400, "MissingIdentityIds", message));
+    }
+    Ok(json!({"type": kind, "userAssignedIdentities": ids}))
+}
+
+/// A held identity as a GET gives it.
+pub fn read(held: &Value, resource_id: &str) -> Value {
+    let mut identity = held.clone();
+    if held["type"] == "SystemAssigned" {
+        set(&mut identity, "principalId", guid(resource_id));
+        set(&mut identity, "tenantId", TENANT_ID);
+    }
+    let ids = held["userAssignedIdentities"].as_object().map(|ids| {
+        let ids = ids.keys().map(|id| {
+            let key = id.to_lowercase();
+            let value = json!({"principalId": guid((&key, 0)), "clientId": guid((&key, 1))});
+            (id.replace("/resourceGroups/", "/resourcegroups/"), value)
+        });
+        ids.collect::<Value>()
+    });
+    set(&mut identity, "userAssignedIdentities", ids);
+    identity
+}
