@@ -129,3 +129,26 @@ const OUTPUTS: [Output; 24] = [
     output("node_deallocation_method_never_round_trips", "true",
         "Always true: Azure never returns `node_deallocation_method`, so a refresh or an import cannot see it."),
 ];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Callers of the module rely on these; a renamed or retyped row would drop one unnoticed.
+    #[test]
+    fn the_promised_inputs_are_validated() {
+        let validations = module().validations;
+        for variable in [
+            "auto_scale",
+            "certificate",
+            "identity",
+            "inter_node_communication",
+            "license_type",
+            "os_disk_placement",
+            "target_node_communication_mode",
+        ] {
+            let is_for_it = |validation: &Validation| validation.variable == variable;
+            assert!(validations.iter().any(is_for_it), "{variable}");
+        }
+    }
+}
