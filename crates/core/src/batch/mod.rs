@@ -10,6 +10,7 @@ pub use id::PoolId;
 pub use table::TABLE;
 pub use update::{Scale, Update};
 
+use crate::origin::Origin;
 use crate::resource::Dialect;
 use crate::table::ApiVersion;
 use crate::value::Value;
@@ -45,5 +46,30 @@ impl Pool {
 
     pub fn scale(&self) -> Scale {
         Scale::of(&self.body)
+    }
+
+    /// Where the part of the body that Azure names, as in `properties.userAccounts[1].name`, came
+    /// from; for a part that is absent, the nearest one around it.
+    pub fn origin_of(&self, property_path: &str) -> &Origin {
+        let (mut part, mut origin) = (&self.body, &self.body.origin);
+        for step in property_path
+            .split(['.', '[', ']'])
+            .filter(|step| !step.is_empty())
+        {
+            part = step
+                .parse()
+                .map_or_else(|_| part.get(step), |index| part.item(index));
+            // `properties` and the like are only wrappers, and borrow the origin of their first part.
+            let is_wrapper = [
+                "properties",
+                "deploymentConfiguration",
+                "virtualMachineConfiguration",
+            ]
+            .contains(&step);
+            if !part.is_null() && !is_wrapper {
+                origin = &part.origin;
+            }
+        }
+        origin
     }
 }

@@ -211,6 +211,10 @@ impl Row {
         self
     }
 
+    pub fn is_block(&self) -> bool {
+        matches!(self.kind, Kind::Block { .. })
+    }
+
     pub fn is_required(&self) -> bool {
         matches!(self.presence, Presence::Required)
     }

@@ -23,7 +23,7 @@ fn graft(rows: &[Row], planned: &Value, config: &Value) -> Value {
         } else if let Kind::Block { shape, rows } = row.kind {
             let key = rows
                 .first()
-                .filter(|key| shape.is_repeated() && !matches!(key.kind, Kind::Block { .. }));
+                .filter(|key| shape.is_repeated() && !key.is_block());
             let blocks = value.items().iter().enumerate().map(|(index, block)| {
                 let is_twin = |other: &&Value| {
                     key.is_none_or(|key| key.means_same(block.get(key.name), other.get(key.name)))

@@ -1,0 +1,184 @@
+//! A pool as ARM describes it now.
+
+use std::time::Duration;
+
+use poolwright_core::batch::Scale;
+use poolwright_core::value::Value;
+use serde_json::Value as Json;
+
+use super::remedies::explain;
+use crate::Problem;
+use crate::client::Reply;
+
+#[derive(Debug)]
+pub struct LivePool {
+    body: Json,
+    pub(super) retry_after: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Counts {
+    pub dedicated: u64,
+    pub spot: u64,
+}
+
+impl Counts {
+    pub fn total(self) -> u64 {
+        self.dedicated.saturating_add(self.spot)
+    }
+}
+
+impl LivePool {
+    /// An empty 200 would otherwise read as a pool whose every attribute has drifted.
+    pub(super) fn from_reply(reply: Reply) -> Result<Self, Problem> {
+        let Reply {
+            body, retry_after, ..
+        } = reply;
+        if !body["properties"].is_object() {
+            return Err(Problem::unexpected("The reply does not describe a pool."));
+        }
+        Ok(Self { body, retry_after })
+    }
+
+    pub fn to_value(&self) -> Value {
+        self.body.clone().into()
+    }
+
+    /// What Azure reports as keeping a settled pool short of its targets.
+    pub fn shortfall(&self) -> Vec<Problem> {
+        let (current, target) = (self.current(), self.target());
+        let is_short = current.dedicated < target.dedicated || current.spot < target.spot;
+        self.resize_errors()
+            .iter()
+            .filter(|_| is_short)
+            .map(explain)
+            .collect()
+    }
+
+    /// Azure keeps the errors of the last resize, which count only if that was to today's target.
+    pub(super) fn resize_errors(&self) -> &[Json] {
+        let status = self.property("resizeOperationStatus");
+        let resized_to = status["targetDedicatedNodes"].as_u64();
+        let is_current =
+            self.is_steady() && resized_to.is_none_or(|nodes| nodes == self.target().dedicated);
+        status["errors"]
+            .as_array()
+            .filter(|_| is_current)
+            .map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn formula_error(&self) -> Option<Problem> {
+        let error = &self.property("autoScaleRun")["error"];
+        (self.is_auto() && error.is_object()).then(|| {
+            let remedy = "Correct the formula. Until it runs, the pool keeps its size.".to_owned();
+            Problem {
+                remedy,
+                ..explain(error)
+            }
+            .blaming("properties.scaleSettings.autoScale.formula")
+        })
+    }
+
+    pub(super) fn is_steady(&self) -> bool {
+        self.allocation_state() == "steady"
+    }
+
+    pub(super) fn allocation_state(&self) -> String {
+        self.property("allocationState")
+            .as_str()
+            .unwrap_or("unknown")
+            .to_lowercase()
+    }
+
+    pub(super) fn scale(&self) -> Scale {
+        Scale::of(&self.to_value())
+    }
+
+    pub(super) fn is_auto(&self) -> bool {
+        self.property("scaleSettings")["autoScale"].is_object()
+    }
+
+    /// Broken nodes count too.
+    pub(super) fn current(&self) -> Counts {
+        let count = |name| self.property(name).as_u64().unwrap_or_default();
+        Counts {
+            dedicated: count("currentDedicatedNodes"),
+            spot: count("currentLowPriorityNodes"),
+        }
+    }
+
+    pub(super) fn target(&self) -> Counts {
+        let (dedicated, spot) = self.scale().fixed_targets().unwrap_or_else(|| {
+            let results = self.property("autoScaleRun")["results"]
+                .as_str()
+                .unwrap_or_default();
+            (
+                formula_result(results, "$TargetDedicatedNodes"),
+                formula_result(results, "$TargetLowPriorityNodes"),
+            )
+        });
+        Counts { dedicated, spot }
+    }
+
+    fn property(&self, name: &str) -> &Json {
+        &self.body["properties"][name]
+    }
+}
+
+/// Results read `$A=1;$B=2.5`. A fraction is rounded down, so that we never wait for a node too many.
+fn formula_result(results: &str, variable: &str) -> u64 {
+    let mut assignments = results
+        .split(';')
+        .filter_map(|assignment| assignment.split_once('='));
+    let value = assignments.find(|(name, _)| name.trim() == variable);
+    value
+        .and_then(|(_, value)| value.trim().parse::<f64>().ok())
+        .map_or(0, |nodes| nodes as u64)
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    pub fn live(properties: Json) -> LivePool {
+        LivePool {
+            body: json!({"properties": properties}),
+            retry_after: None,
+        }
+    }
+
+    #[test]
+    fn an_autoscaling_pools_targets_are_its_formulas_results() {
+        let pool = live(json!({
+            "scaleSettings": {"autoScale": {"formula": "…"}},
+            "autoScaleRun": {"results": "$TargetDedicatedNodes=4.5;$TargetLowPriorityNodes=2;$x=9"},
+        }));
+        assert_eq!(
+            pool.target(),
+            Counts {
+                dedicated: 4,
+                spot: 2
+            }
+        );
+    }
+
+    #[test]
+    fn errors_of_an_earlier_resize_are_no_shortfall() {
+        let shortfall = |current, target, resized_to| {
+            live(json!({
+                "allocationState": "Steady",
+                "currentDedicatedNodes": current,
+                "scaleSettings": {"fixedScale": {"targetDedicatedNodes": target}},
+                "resizeOperationStatus": {"targetDedicatedNodes": resized_to, "errors": [{"code": "AllocationFailed"}]},
+            }))
+            .shortfall()
+            .len()
+        };
+        assert_eq!(
+            [shortfall(1, 3, 3), shortfall(1, 2, 3), shortfall(3, 3, 3)],
+            [1, 0, 0]
+        );
+    }
+}

@@ -1,0 +1,214 @@
+//! A pool's nodes, from the Batch data plane. ARM counts broken nodes along with working ones.
+
+use std::time::Duration;
+
+use poolwright_core::batch::CURRENT_API;
+use reqwest::{Method, Url};
+use serde_json::Value as Json;
+
+use super::PoolClient;
+use super::remedies::explain;
+use crate::Problem;
+use crate::client::{Reply, Request, Service};
+use crate::cloud::{below, follow};
+
+/// Far more than the largest pool needs, at 1,000 nodes a page.
+const MOST_PAGES: usize = 1000;
+const STDERR_LINES: usize = 5;
+const STDERR_LINE_LENGTH: usize = 300;
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Health {
+    Working,
+    /// On its way, in the state named.
+    Pending(String),
+    /// `unusable` with no error: Batch cannot reach it, and keeps trying.
+    Unreachable,
+    /// Not working, through no fault of the configuration, in the state named.
+    Away(String),
+    Failed(Problem),
+}
+
+#[derive(Debug)]
+pub(super) struct Node {
+    pub id: String,
+    pub is_dedicated: bool,
+    pub health: Health,
+}
+
+impl Node {
+    fn from_json(node: &Json) -> Self {
+        Self {
+            id: node["id"].as_str().unwrap_or_default().to_owned(),
+            is_dedicated: node["isDedicated"].as_bool().unwrap_or(true),
+            health: health(node),
+        }
+    }
+}
+
+fn health(node: &Json) -> Health {
+    let lower = |text: &Json| text.as_str().unwrap_or("unknown").to_lowercase();
+    let (state, start_task) = (lower(&node["state"]), &node["startTaskInfo"]);
+    let start_task_state = lower(&start_task["state"]);
+    // Without `waitForSuccess`, a node is idle while its start task runs and after it has failed.
+    let start_task_failed =
+        start_task_state == "completed" && lower(&start_task["result"]) == "failure";
+    match (state.as_str(), node["errors"].get(0)) {
+        ("idle" | "running" | "unusable" | "starttaskfailed", Some(error)) => {
+            Health::Failed(explain(error))
+        }
+        ("starttaskfailed", None) => Health::Failed(start_task_failure(start_task)),
+        ("idle" | "running", None) if start_task_failed => {
+            Health::Failed(start_task_failure(start_task))
+        }
+        ("idle" | "running", None) if start_task_state != "running" => Health::Working,
+        ("idle" | "running" | "waitingforstarttask", _) => {
+            Health::Pending("running the start task".to_owned())
+        }
+        ("unusable", None) => Health::Unreachable,
+        ("preempted" | "offline" | "deallocated", _) => Health::Away(state),
+        ("leavingpool", _) => Health::Pending("leaving".to_owned()),
+        _ => Health::Pending(state),
+    }
+}
+
+fn start_task_failure(info: &Json) -> Problem {
+    let mut problem = explain(&info["failureInfo"]);
+    let exit = info["exitCode"]
+        .as_i64()
+        .map(|code| format!(" with exit code {code}"));
+    problem.cause = format!(
+        "The start task failed{}. {}",
+        exit.unwrap_or_default(),
+        problem.cause
+    );
+    problem
+}
+
+impl PoolClient<'_> {
+    /// The URL of the pool's nodes. The account's host is read, never built from its name.
+    pub(super) async fn nodes_url(&self) -> Result<Url, Problem> {
+        let account = self
+            .call_arm(Method::GET, &self.id.account_segments(), None)
+            .await?
+            .body;
+        let endpoint = account["properties"]["accountEndpoint"].as_str();
+        let endpoint =
+            endpoint.ok_or_else(|| Problem::unexpected("The Batch account has no endpoint."))?;
+        let base = self
+            .client
+            .cloud(&self.watch)
+            .await?
+            .batch_endpoint(endpoint)?;
+        let mut url = below(&base, &["pools", &self.id.name, "nodes"])?;
+        url.query_pairs_mut()
+            .append_pair("api-version", CURRENT_API);
+        Ok(url)
+    }
+
+    /// All the nodes, and the server's advice on when to ask again.
+    pub(super) async fn list_nodes(
+        &self,
+        nodes_url: &Url,
+    ) -> Result<(Vec<Node>, Option<Duration>), Problem> {
+        let mut url = nodes_url.clone();
+        url.query_pairs_mut()
+            .append_pair("$select", "id,state,isDedicated,errors,startTaskInfo");
+        let mut nodes = Vec::new();
+        for _ in 0..MOST_PAGES {
+            let page = self.call_data_plane(url.clone()).await?;
+            let listed = page.body["value"].as_array();
+            let listed =
+                listed.ok_or_else(|| Problem::unexpected("The reply is not a list of nodes."))?;
+            nodes.extend(listed.iter().map(Node::from_json));
+            match page.body["odata.nextLink"].as_str() {
+                Some(link) => url = follow(&url, link)?,
+                None => return Ok((nodes, page.retry_after)),
+            }
+        }
+        Err(Problem::unexpected(format!(
+            "The list of nodes goes on past {MOST_PAGES} pages."
+        )))
+    }
+
+    /// The end of what the start task wrote to standard error, if it can be had.
+    pub(super) async fn start_task_stderr(&self, nodes_url: &Url, node_id: &str) -> Option<String> {
+        let url = below(nodes_url, &[node_id, "files", "startup", "stderr.txt"]).ok()?;
+        let reply = self.call_data_plane(url).await.ok()?;
+        // Before cutting, which could leave part of a secret that no longer matches.
+        let text = self
+            .watch
+            .redact(Problem::new("", reply.body.as_str()?, ""))
+            .cause;
+        let mut lines: Vec<_> = text.trim_end().lines().rev().take(STDERR_LINES).collect();
+        lines.reverse();
+        let printable = |line: &str| {
+            line.chars()
+                .filter(|c| !c.is_control())
+                .take(STDERR_LINE_LENGTH)
+                .collect::<String>()
+        };
+        let quoted: Vec<_> = lines
+            .into_iter()
+            .map(|line| format!("  {}", printable(line)))
+            .collect();
+        (!quoted.is_empty()).then(|| quoted.join("\n"))
+    }
+
+    async fn call_data_plane(&self, url: Url) -> Result<Reply, Problem> {
+        let request = Request {
+            service: Service::Batch,
+            method: Method::GET,
+            url,
+            body: None,
+        };
+        self.client.send(request, &self.watch).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn code(node: &Json) -> String {
+        match health(node) {
+            Health::Failed(problem) => problem.code,
+            other => format!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn an_idle_node_works_only_once_its_start_task_has_succeeded() {
+        let idle = |start_task| code(&json!({"state": "idle", "startTaskInfo": start_task}));
+        assert_eq!(idle(json!(null)), "Working");
+        assert_eq!(
+            idle(json!({"state": "completed", "result": "success"})),
+            "Working"
+        );
+        assert_eq!(
+            idle(json!({"state": "running"})),
+            "Pending(\"running the start task\")"
+        );
+        let failed = json!({"state": "completed", "result": "failure", "failureInfo": {"code": "BlobNotFound"}});
+        assert_eq!(idle(failed), "BlobNotFound");
+    }
+
+    #[test]
+    fn an_unusable_node_has_failed_only_if_it_says_why() {
+        assert_eq!(code(&json!({"state": "unusable"})), "Unreachable");
+        assert_eq!(
+            code(&json!({"state": "unusable", "errors": [{"code": "DiskFull"}]})),
+            "DiskFull"
+        );
+    }
+
+    #[test]
+    fn a_state_that_azure_adds_later_is_waited_out() {
+        assert_eq!(
+            code(&json!({"state": "hibernating"})),
+            "Pending(\"hibernating\")"
+        );
+    }
+}

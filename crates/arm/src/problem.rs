@@ -1,0 +1,168 @@
+//! What went wrong, in Azure's terms, and what to do about it.
+
+use poolwright_core::value::REDACTED;
+use serde_json::Value as Json;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{code}: {cause}")]
+pub struct Problem {
+    /// Azure's code where it gave one.
+    pub code: String,
+    pub cause: String,
+    pub remedy: String,
+    /// The dotted path in the request's body that is most likely to blame.
+    pub property: Option<String>,
+    /// The HTTP status, if this is a refusal.
+    pub status: Option<u16>,
+}
+
+/// Our code for a host that gave no answer.
+pub(crate) const UNREACHABLE: &str = "Unreachable";
+
+impl Problem {
+    pub fn new(code: &str, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self {
+            code: code.to_owned(),
+            cause: cause.into(),
+            remedy: remedy.into(),
+            property: None,
+            status: None,
+        }
+    }
+
+    pub(crate) fn blaming(mut self, property: &str) -> Self {
+        self.property = Some(property.to_owned());
+        self
+    }
+
+    /// From the body of a failed call to ARM or to the Batch data plane.
+    pub(crate) fn refusal(status: u16, body: &Json) -> Self {
+        let error = body.get("error").unwrap_or(body);
+        let remedy = match status {
+            401 => "Check the tenant, the client id and the client secret.",
+            403 => {
+                "Check the subscription id, and give the caller a role that allows this, such as Contributor on the Batch account."
+            }
+            404 => "Check the names of the resource group and the Batch account.",
+            409 | 412 => {
+                "Something else is changing the pool or stands in its way. Resolve that, then apply again."
+            }
+            429 | 500.. => "Azure did not recover within our retries. Apply again later.",
+            _ => "Correct the configuration, then apply again.",
+        };
+        let code = error["code"]
+            .as_str()
+            .map_or_else(|| format!("Http{status}"), str::to_owned);
+        let path = details(error).find(|(name, _)| *name == "PropertyPath");
+        Self {
+            status: Some(status),
+            property: path.map(|(_, path)| path.to_owned()),
+            ..Self::new(&code, describe(error), remedy)
+        }
+    }
+
+    pub(crate) fn unexpected(what: impl Into<String>) -> Self {
+        Self::new(
+            "UnexpectedReply",
+            what,
+            "Check that the endpoint is Azure's and that no proxy rewrites its replies.",
+        )
+    }
+
+    /// Whether ARM itself says that the resource is not there. A bare 404 may come from a proxy,
+    /// and `SubscriptionNotFound` from a wrong login; neither may take a pool out of a state.
+    pub(crate) fn is_not_found(&self) -> bool {
+        const CODES: [&str; 5] = [
+            "PoolNotFound",
+            "AccountNotFound",
+            "ResourceNotFound",
+            "ParentResourceNotFound",
+            "ResourceGroupNotFound",
+        ];
+        self.status == Some(404) && CODES.contains(&self.code.as_str())
+    }
+
+    /// Azure's messages and a node's output can repeat what was sent.
+    pub(crate) fn without(mut self, secrets: &[String]) -> Self {
+        for secret in secrets {
+            self.cause = self.cause.replace(secret, REDACTED);
+        }
+        self
+    }
+}
+
+/// One of Azure's error objects as text. Its message is generic; the cause is in the details.
+pub(crate) fn describe(error: &Json) -> String {
+    let message = error["message"]
+        .as_str()
+        .or(error["message"]["value"].as_str());
+    let message = message.unwrap_or("Azure gave no reason.").lines();
+    let message = message
+        .filter(|line| !line.starts_with("Time:"))
+        .map(str::to_owned);
+    // PropertyValue repeats what was sent, which may be a secret in another spelling.
+    let details =
+        details(error).filter(|(name, _)| !["PropertyValue", "PropertyName"].contains(name));
+    let details = details.map(|(name, value)| format!("{name}: {value}"));
+    let (request_id, message): (Vec<_>, Vec<_>) =
+        message.partition(|line| line.starts_with("RequestId:"));
+    let lines: Vec<_> = message
+        .into_iter()
+        .chain(details)
+        .chain(request_id)
+        .collect();
+    lines.join("\n")
+}
+
+/// Each API has its own names for the list and for the two halves of an entry.
+fn details(error: &Json) -> impl Iterator<Item = (&str, &str)> {
+    let lists = ["details", "errorDetails", "values"].map(|name| error[name].as_array());
+    lists.into_iter().flatten().flatten().filter_map(|detail| {
+        let name = ["code", "name", "key"]
+            .iter()
+            .find_map(|key| detail[key].as_str())?;
+        let value = ["message", "value"]
+            .iter()
+            .find_map(|key| detail[key].as_str())?;
+        Some((name, value))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_refusal_shows_the_details_but_not_the_value_sent() {
+        let body = json!({"error": {"code": "InvalidPropertyValue", "message": "Not valid.\nRequestId:7\nTime:now", "details": [
+            {"code": "PropertyValue", "message": "hunter2"},
+            {"code": "Reason", "message": "too short"},
+            {"code": "PropertyPath", "message": "properties.userAccounts"},
+        ]}});
+        let problem = Problem::refusal(400, &body);
+        assert_eq!(
+            problem.cause,
+            "Not valid.\nReason: too short\nPropertyPath: properties.userAccounts\nRequestId:7"
+        );
+        assert_eq!(problem.property.unwrap(), "properties.userAccounts");
+    }
+
+    #[test]
+    fn the_data_plane_has_its_own_shape() {
+        let body = json!({"code": "X", "message": {"value": "No."}, "values": [{"key": "Reason", "value": "closed"}]});
+        assert_eq!(
+            Problem::refusal(403, &body).to_string(),
+            "X: No.\nReason: closed"
+        );
+    }
+
+    #[test]
+    fn only_arms_own_not_found_means_gone() {
+        let refusal = |code: &str| Problem::refusal(404, &json!({"error": {"code": code}}));
+        assert!(refusal("PoolNotFound").is_not_found());
+        assert!(!refusal("SubscriptionNotFound").is_not_found());
+        assert!(!Problem::refusal(404, &Json::Null).is_not_found());
+    }
+}

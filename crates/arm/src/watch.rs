@@ -1,0 +1,199 @@
+//! The limits of one operation, and who hears of its progress.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use poolwright_core::duration::to_timeout;
+use poolwright_core::value::{Data, Value};
+use serde_json::Value as Json;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::Problem;
+
+/// Time to put things back after an operation has failed, timed out or been cancelled.
+const CLEAN_UP_LIMIT: Duration = Duration::from_secs(10 * 60);
+/// Hiding every "a" would garble a message and protect nothing.
+const SHORTEST_SECRET: usize = 4;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// About to be sent. `url` is the path and query; `body` has its secrets redacted.
+    Write {
+        method: String,
+        url: String,
+        body: Json,
+    },
+    /// What the operation is waiting on now, such as "2 starting".
+    Status(String),
+}
+
+#[derive(Clone)]
+pub struct Watch {
+    started: Instant,
+    limit: Duration,
+    stop: CancellationToken,
+    observer: Arc<dyn Fn(Event) + Send + Sync>,
+    secrets: Vec<String>,
+}
+
+impl Watch {
+    pub fn new(limit: Duration, stop: CancellationToken) -> Self {
+        Self {
+            started: Instant::now(),
+            limit,
+            stop,
+            observer: Arc::new(|_| {}),
+            secrets: Vec::new(),
+        }
+    }
+
+    pub fn observed_by(mut self, observer: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        self.observer = Arc::new(observer);
+        self
+    }
+
+    /// Keeps the secrets in this value out of every problem that the operation reports.
+    pub fn hiding(mut self, value: &Value) -> Self {
+        for part in value.descendants() {
+            if let Data::Secret(secret) = &part.data {
+                let texts = secret
+                    .expose()
+                    .descendants()
+                    .into_iter()
+                    .filter_map(Value::as_str);
+                self.secrets.extend(
+                    texts
+                        .filter(|text| text.len() >= SHORTEST_SECRET)
+                        .map(str::to_owned),
+                );
+            }
+        }
+        // A secret inside a longer one must not break the longer one's match.
+        self.secrets
+            .sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        self
+    }
+
+    pub(crate) fn redact(&self, problem: Problem) -> Problem {
+        problem.without(&self.secrets)
+    }
+
+    pub(crate) fn for_clean_up(&self) -> Self {
+        Self {
+            started: Instant::now(),
+            limit: CLEAN_UP_LIMIT,
+            stop: CancellationToken::new(),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn remaining(&self) -> Duration {
+        self.limit.saturating_sub(self.started.elapsed())
+    }
+
+    pub(crate) fn tell(&self, event: Event) {
+        (self.observer)(event);
+    }
+
+    /// The only place where an operation is cut short. A request in flight always finishes, so
+    /// that we know whether it took effect.
+    pub(crate) async fn pause(&self, delay: Duration, status: &str) -> Result<(), Problem> {
+        if self.remaining().is_zero() {
+            return Err(Problem::new(
+                "TimedOut",
+                format!(
+                    "Not done after {}. Last seen: {status}.",
+                    to_timeout(self.limit)
+                ),
+                "If it only needs longer, raise the limit in the `timeouts` block.",
+            ));
+        }
+        let sleep = tokio::time::sleep(delay.min(self.remaining()));
+        self.stop.run_until_cancelled(sleep).await.ok_or_else(|| {
+            Problem::new(
+                "Cancelled",
+                format!("Stopped on request. Last seen: {status}."),
+                "Apply again to go on.",
+            )
+        })
+    }
+}
+
+/// Spaces the polls of one wait.
+pub(crate) struct Polls<'a> {
+    watch: &'a Watch,
+    count: u32,
+}
+
+impl<'a> Polls<'a> {
+    pub(crate) fn new(watch: &'a Watch) -> Self {
+        Self { watch, count: 0 }
+    }
+
+    pub(crate) async fn next(
+        &mut self,
+        retry_after: Option<Duration>,
+        status: &str,
+    ) -> Result<(), Problem> {
+        self.watch.tell(Event::Status(status.to_owned()));
+        self.count = self.count.saturating_add(1);
+        self.watch
+            .pause(poll_delay(self.count, retry_after), status)
+            .await
+    }
+}
+
+fn poll_delay(count: u32, retry_after: Option<Duration>) -> Duration {
+    const FREE_POLLS: u32 = 30;
+    match retry_after {
+        // `Retry-After: 0` is honoured, but a server that says so for ever gets no busy loop.
+        Some(asked) => {
+            asked.max(Duration::from_millis(10) * count.saturating_sub(FREE_POLLS).min(100))
+        }
+        None => Duration::from_secs(5) * count.min(6),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn polling_backs_off_unless_the_server_sets_the_pace() {
+        let seconds = |count, asked: Option<u64>| {
+            poll_delay(count, asked.map(Duration::from_secs)).as_secs_f64()
+        };
+        assert_eq!(
+            [seconds(1, None), seconds(2, None), seconds(99, None)],
+            [5.0, 10.0, 30.0]
+        );
+        assert_eq!(
+            [
+                seconds(1, Some(0)),
+                seconds(1, Some(15)),
+                seconds(999, Some(0))
+            ],
+            [0.0, 15.0, 1.0]
+        );
+    }
+
+    #[test]
+    fn secrets_are_taken_out_of_what_azure_says() {
+        let mut body = Value::from(json!({"name": "worker"}));
+        body.set("key", Value::from(json!("s3cret")).into_secret());
+        body.set(
+            "settings",
+            Value::from(json!({"token": "s3cret-and-more"})).into_secret(),
+        );
+        let watch = Watch::new(Duration::ZERO, CancellationToken::new()).hiding(&body);
+        let problem = watch.redact(Problem::new(
+            "X",
+            "worker sent s3cret-and-more, then s3cret",
+            "",
+        ));
+        assert_eq!(problem.cause, "worker sent <secret>, then <secret>");
+    }
+}

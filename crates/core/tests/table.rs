@@ -1,0 +1,422 @@
+//! The Batch table's machinery. Where a test says "every row", its input is built from the table.
+#![cfg(test)]
+
+use std::collections::BTreeSet;
+
+use poolwright_core::batch::{CURRENT_API, LEGACY_API, NodePrices, Pool, TABLE, Update, VM};
+use poolwright_core::resource::{Dialect, ResourceType};
+use poolwright_core::table::{Bound, Change, Kind, Row, Text};
+use poolwright_core::value::{Data, Value};
+use serde_json::{Value as Json, json};
+
+/// JSON as a configuration, in which a list of objects stands for blocks.
+fn written(json: &Json) -> Value {
+    let mut value = Value::from(json.clone());
+    match (json, &mut value.data) {
+        (Json::Array(items), Data::List(list)) => {
+            *list = items.iter().map(written).collect();
+            value.origin.written_as_blocks = items.iter().any(Json::is_object);
+        }
+        (Json::Object(entries), Data::Map(map)) => {
+            *map = entries
+                .iter()
+                .map(|(key, entry)| (key.clone(), written(entry)))
+                .collect();
+        }
+        _ => {}
+    }
+    value
+}
+
+fn bind_as(type_name: &str, extra: &Json) -> Bound {
+    let mut config = json!({
+        "name": "p", "resource_group_name": "g", "account_name": "account",
+        "vm_size": "Standard_D2ds_v5", "node_agent_sku_id": "batch.node.ubuntu 24.04",
+        "storage_image_reference": [{"publisher": "canonical", "offer": "ubuntu-24_04-lts", "sku": "server"}],
+    });
+    config
+        .as_object_mut()
+        .unwrap()
+        .extend(extra.as_object().unwrap().clone());
+    ResourceType::named(type_name)
+        .unwrap()
+        .bind(&written(&config))
+}
+
+fn bound(extra: Json) -> Value {
+    let bound = bind_as("poolwright_batch_pool", &extra);
+    assert!(bound.findings.is_empty(), "{:?}", bound.findings);
+    bound.value
+}
+
+fn findings(type_name: &str, extra: Json) -> Vec<String> {
+    let findings = bind_as(type_name, &extra).findings;
+    findings
+        .iter()
+        .map(|f| {
+            format!(
+                "{} {} at {}",
+                f.severity.as_str(),
+                f.rule,
+                f.origin.attribute
+            )
+        })
+        .collect()
+}
+
+fn changed(prior: &Value, planned: &Value) -> Vec<(String, Change)> {
+    TABLE
+        .diff(prior, planned)
+        .iter()
+        .map(|leaf| (leaf.path.to_string(), leaf.change))
+        .collect()
+}
+
+/// A legal value for every row that this version has. The two variants differ in every one.
+fn every_row(rows: &[Row], version: &str, variant: usize) -> Json {
+    let text = |kind: Text| match kind {
+        Text::OneOf(legal) => json!(legal[(legal.len() - 1).saturating_sub(variant)]),
+        Text::Duration => json!(format!("PT{}M", 20 + variant)),
+        Text::Timeout => json!(format!("{}m", 20 + variant)),
+        Text::Json => json!(format!("{{\"v\":{variant}}}")),
+        Text::Range { .. } => json!(format!("100-{}", 200 + variant)),
+        _ => json!(format!("text-{variant}")),
+    };
+    let value = |row: &Row| match row.kind {
+        Kind::Text(kind) => text(kind),
+        Kind::Bool => json!(variant == 0),
+        Kind::Int { max, .. } => json!(max - variant as i64),
+        Kind::List(kind) | Kind::Set(kind) => json!([text(kind)]),
+        Kind::Identities => json!([text(Text::Exact)]),
+        Kind::Map | Kind::Pairs => json!({"key": text(Text::Exact)}),
+        Kind::Block { shape, rows } => json!(vec![
+            every_row(rows, version, variant);
+            1 + usize::from(shape.is_repeated())
+        ]),
+    };
+    let offered = rows
+        .iter()
+        .filter(|row| row.only_in.is_none_or(|only| only == version));
+    offered
+        .map(|row| (row.name.to_owned(), value(row)))
+        .collect()
+}
+
+#[test]
+fn every_row_comes_back_from_arm_as_it_was_sent() {
+    for version in [CURRENT_API, LEGACY_API] {
+        let [sent, other] = [0, 1].map(|variant| bound(every_row(TABLE.rows, version, variant)));
+        assert_eq!(TABLE.api_version_for(&sent), version);
+        let body = TABLE.to_arm(&sent, version);
+        assert_eq!(TABLE.from_arm(&sent, &body, version), sent);
+
+        // Read over a state that differs everywhere, only what Azure never returns stays different.
+        let read = TABLE.from_arm(&other, &body, version);
+        for leaf in TABLE.diff(&read, &sent) {
+            assert!(
+                leaf.row.arm.is_none() || !leaf.row.readable,
+                "{} was not read back",
+                leaf.path
+            );
+        }
+    }
+}
+
+#[test]
+fn a_change_to_any_row_is_seen_and_sent() {
+    for version in [CURRENT_API, LEGACY_API] {
+        let [prior, other] = [0, 1].map(|variant| bound(every_row(TABLE.rows, version, variant)));
+        let body = TABLE.to_arm(&prior, version);
+        for new in TABLE
+            .leaves(&other)
+            .into_iter()
+            .filter(|leaf| leaf.row.arm.is_some() && !leaf.row.secret)
+        {
+            let planned = TABLE.map_leaves(&prior, |path, _, old| {
+                if *path == new.path {
+                    new.value.clone()
+                } else {
+                    old.clone()
+                }
+            });
+            if planned == prior {
+                assert!(
+                    new.value.is_null() || matches!(new.row.kind, Kind::Text(Text::OneOf([_]))),
+                    "{}",
+                    new.path
+                );
+                continue;
+            }
+            let changes = TABLE.diff(&prior, &planned);
+            assert_eq!(
+                changes.iter().map(|leaf| &leaf.path).collect::<Vec<_>>(),
+                [&new.path]
+            );
+            let update = Update::new(&planned, &changes).unwrap();
+            let mut patched = body.clone();
+            for patch in update
+                .patches
+                .values()
+                .cloned()
+                .chain(update.rescale.then(|| update.scale.patch()))
+            {
+                for (key, value) in patch.entries() {
+                    patched.merge_at(key, value.clone());
+                }
+            }
+            assert_ne!(patched, body, "{}", new.path);
+            assert_eq!(patched, TABLE.to_arm(&planned, version), "{}", new.path);
+        }
+    }
+}
+
+#[test]
+fn removing_a_property_sends_its_empty_form() {
+    let patches = |prior: Json, planned: Json| {
+        let (prior, planned) = (bound(prior), bound(planned));
+        let update = Update::new(&planned, &TABLE.diff(&prior, &planned)).unwrap();
+        update
+            .patches
+            .iter()
+            .map(|(version, patch)| (version.to_string(), patch.to_exposed_json()))
+            .collect::<Json>()
+    };
+    let task = json!({"start_task": [{"command_line": "true", "user_identity": [{"user_name": "u"}]}], "metadata": {"a": "b"}});
+    assert_eq!(
+        patches(task, json!({})),
+        json!({CURRENT_API: {"properties": {"startTask": {}, "metadata": []}}})
+    );
+    assert_eq!(
+        patches(
+            json!({"target_node_communication_mode": "Classic"}),
+            json!({"task_scheduling_policy": [{"job_default_order": "CreationTime"}]})
+        ),
+        json!({
+            LEGACY_API: {"properties": {"targetNodeCommunicationMode": "Default"}},
+            CURRENT_API: {"properties": {"taskSchedulingPolicy": {"nodeFillType": "Spread", "jobDefaultOrder": "CreationTime"}}},
+        })
+    );
+}
+
+#[test]
+fn azures_own_spelling_is_no_drift() {
+    let prior = bound(json!({
+        "fixed_scale": [{"resize_timeout": "PT60M", "node_deallocation_method": "Terminate"}],
+        "identity": [{"type": "UserAssigned", "identity_ids": ["/b/resourceGroups/G", "/a"]}],
+        "extensions": [{"name": "e", "publisher": "p", "type": "t", "settings_json": "{ \"b\": 1, \"a\": null }"}],
+        "display_name": "",
+    }));
+    let mut remote = TABLE.to_arm(&prior, CURRENT_API);
+    let identities = json!({"/a": {"clientId": "1"}, "/b/resourcegroups/g": {"clientId": "2"}});
+    remote.set(
+        "identity",
+        json!({"type": "userAssigned", "userAssignedIdentities": identities}).into(),
+    );
+    remote.merge_at("properties", json!({
+        "vmSize": "STANDARD_D2DS_V5",
+        "scaleSettings": {"fixedScale": {"targetDedicatedNodes": 1, "resizeTimeout": "PT1H"}},
+        "taskSchedulingPolicy": {"nodeFillType": "Spread"},
+        "upgradePolicy": {"mode": "Manual", "rollingUpgradePolicy": {"pauseTimeBetweenBatches": "P0D", "maxBatchInstancePercent": 20}},
+        "networkConfiguration": {"dynamicVnetAssignmentScope": "None", "publicIPAddressConfiguration": {"provision": "BatchManaged"}},
+    }).into());
+    remote.merge_at(
+        &format!("{VM}.imageReference.version"),
+        json!("latest").into(),
+    );
+    assert_eq!(TABLE.from_arm(&prior, &remote, CURRENT_API), prior);
+
+    remote.merge_at(
+        "properties.taskSchedulingPolicy.nodeFillType",
+        json!("Pack").into(),
+    );
+    let drifted = TABLE.from_arm(&prior, &remote, CURRENT_API);
+    assert_eq!(
+        changed(&drifted, &prior),
+        [(
+            "task_scheduling_policy[0].node_fill_type".to_owned(),
+            Change::Drain
+        )]
+    );
+}
+
+#[test]
+fn each_block_of_a_mount_is_its_own_entry() {
+    let nfs = |path: &str| json!({"source": "h:/x", "relative_mount_path": path});
+    let config =
+        bound(json!({"mount": [{"nfs_mount": [nfs("a"), nfs("b")]}, {"nfs_mount": [nfs("c")]}]}));
+    let body = TABLE.to_arm(&config, CURRENT_API);
+    let entries = body.at("properties.mountConfiguration").items().iter();
+    let paths: Vec<_> = entries
+        .map(|entry| {
+            entry
+                .at("nfsMountConfiguration.relativeMountPath")
+                .as_str()
+                .unwrap()
+        })
+        .collect();
+    assert_eq!(paths, ["a", "b", "c"]);
+    assert_eq!(TABLE.from_arm(&config, &body, CURRENT_API), config);
+}
+
+#[test]
+fn every_secret_row_is_redacted() {
+    let config = bound(every_row(TABLE.rows, CURRENT_API, 0));
+    let secrets: BTreeSet<_> = TABLE
+        .leaves(&config)
+        .iter()
+        .filter(|leaf| leaf.row.secret)
+        .map(|leaf| leaf.row.name)
+        .collect();
+    assert_eq!(
+        secrets,
+        [
+            "account_key",
+            "password",
+            "protected_settings",
+            "sas_key",
+            "ssh_private_key"
+        ]
+        .into()
+    );
+    let marked = TABLE.map_leaves(&config, |_, row, value| {
+        if row.secret {
+            Value::from(json!("{\"a\":\"MARK\"}")).into_secret()
+        } else {
+            value.clone()
+        }
+    });
+    let body = TABLE.to_arm(&marked, CURRENT_API);
+    assert!(body.to_exposed_json().to_string().contains("MARK"));
+    assert!(!format!("{body:?}{}", body.to_redacted_json()).contains("MARK"));
+}
+
+#[test]
+fn a_password_goes_only_to_its_own_user() {
+    let users = |names: &[&str]| {
+        let users = names.iter().map(|name| json!({"name": name, "password": format!("{name}'s"), "elevation_level": "Admin"}));
+        bound(json!({"user_accounts": users.collect::<Json>()}))
+    };
+    let planned = TABLE.map_leaves(&users(&["ann", "bob"]), |_, row, value| {
+        if row.secret {
+            Value::default()
+        } else {
+            value.clone()
+        }
+    });
+    let grafted = TABLE
+        .with_secrets(&planned, &users(&["bob", "eve"]))
+        .to_exposed_json();
+    assert_eq!(grafted["user_accounts"][0]["password"], Json::Null);
+    assert_eq!(grafted["user_accounts"][1]["password"], "bob's");
+}
+
+#[test]
+fn mistakes_are_reported_on_their_attribute() {
+    for (extra, expected) in [
+        (
+            json!({"vm_size": null}),
+            "error schema/missing-argument at vm_size",
+        ),
+        (
+            json!({"storage_image_reference": null}),
+            "error schema/missing-argument at storage_image_reference",
+        ),
+        (
+            json!({"vm_size": ["a"]}),
+            "error schema/wrong-type at vm_size",
+        ),
+        (
+            json!({"max_tasks_per_node": 1.5}),
+            "error schema/wrong-type at max_tasks_per_node",
+        ),
+        (
+            json!({"fixed_scale": [{"target_dedicated_nodes": "two"}]}),
+            "error schema/wrong-type at fixed_scale[0].target_dedicated_nodes",
+        ),
+        (
+            json!({"inter_node_communication": "On"}),
+            "error schema/illegal-value at inter_node_communication",
+        ),
+        (
+            json!({"data_disks": [{"lun": 64, "disk_size_gb": 1}]}),
+            "error schema/illegal-value at data_disks[0].lun",
+        ),
+        (
+            json!({"timeouts": [{"create": "PT30M"}]}),
+            "error schema/illegal-value at timeouts[0].create",
+        ),
+        (
+            json!({"node_communication_mode": "Simplified"}),
+            "error schema/unknown-argument at node_communication_mode",
+        ),
+        (
+            json!({"fixed_scale": {"target_dedicated_nodes": 1}}),
+            "error schema/block-syntax at fixed_scale",
+        ),
+        (
+            json!({"fixed_scale": [{}, {}]}),
+            "error schema/too-many-blocks at fixed_scale[1]",
+        ),
+    ] {
+        assert_eq!(findings("poolwright_batch_pool", extra.clone()), [expected]);
+        assert_eq!(findings("azurerm_batch_pool", extra), [expected]);
+    }
+}
+
+#[test]
+fn the_two_dialects_differ_where_the_providers_do() {
+    let old_name = json!({"start_task": [{"command_line": "true", "max_task_retry_count": "2", "user_identity": [{"user_name": "u"}]}]});
+    let azurerm = bind_as("azurerm_batch_pool", &old_name);
+    assert!(azurerm.findings.is_empty());
+    assert_eq!(
+        azurerm
+            .value
+            .get("start_task")
+            .first()
+            .get("task_retry_maximum")
+            .as_i64(),
+        Some(2)
+    );
+    assert_eq!(
+        findings("poolwright_batch_pool", old_name),
+        ["error schema/unknown-argument at start_task[0].max_task_retry_count"]
+    );
+    assert_eq!(
+        findings("azurerm_batch_pool", json!({"wait_for": "none"})),
+        ["error schema/unknown-argument at wait_for"]
+    );
+    assert_eq!(
+        findings("azurerm_batch_pool", json!({"zebra": 1})),
+        ["warning schema/unknown-argument at zebra"]
+    );
+}
+
+#[test]
+fn an_illegal_secret_is_not_quoted() {
+    let extension =
+        json!({"name": "e", "publisher": "p", "type": "t", "protected_settings": "hunter2"});
+    let findings = bind_as("poolwright_batch_pool", &json!({"extensions": [extension]})).findings;
+    assert_eq!(
+        findings[0].message,
+        "<secret> is not a legal value for `protected_settings`"
+    );
+}
+
+#[test]
+fn cost_follows_the_kind_of_node_and_the_licence() {
+    let hourly = |mut extra: Json, dedicated: u32, spot: u32| {
+        extra["vm_size"] = json!("Standard_D2s_v3");
+        extra["fixed_scale"] =
+            json!([{"target_dedicated_nodes": dedicated, "target_low_priority_nodes": spot}]);
+        let pool = Pool::new(Dialect::Poolwright, bound(extra));
+        NodePrices::of(&pool, "eastus").per_hour(&pool.scale())
+    };
+    let windows = json!({"node_agent_sku_id": "batch.node.windows amd64"});
+    let licensed =
+        json!({"node_agent_sku_id": "batch.node.windows amd64", "license_type": "Windows_Server"});
+    assert_eq!(hourly(json!({}), 2, 0), Some(0.192));
+    assert_eq!(hourly(json!({}), 2, 10), Some(0.38016));
+    assert_eq!(hourly(windows.clone(), 2, 0), Some(0.376));
+    assert_eq!(hourly(licensed, 2, 0), Some(0.192));
+    assert_eq!(hourly(windows, 2, 1), None);
+}
