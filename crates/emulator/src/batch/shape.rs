@@ -129,6 +129,16 @@ fn parse(json: &str) -> Value {
     json.parse().unwrap_or_default()
 }
 
+/// The item of the old list that `item` stands for: the one in its place, unless a disk's or a
+/// user's key says otherwise.
+fn counterpart<'a>(item: &Value, index: usize, old: &'a Value) -> &'a Value {
+    let is_same = |old: &&Value| ["lun", "name"].iter().all(|key| old[key] == item[key]);
+    // Bounded, so that a huge list is not searched once for each of its items.
+    let others = old.as_array().into_iter().flatten().take(64);
+    let mut candidates = [&old[index]].into_iter().chain(others);
+    candidates.find(is_same).unwrap_or(&Value::Null)
+}
+
 // Each walk descends the schema, not the body, so a body's depth cannot exhaust the stack.
 impl Kind {
     /// Checks names and types, and gives the value in Azure's spelling. Filler becomes null.
@@ -202,7 +212,8 @@ impl Kind {
             }
             (Self::List(kind) | Self::ExactList(kind), Value::Array(items)) => {
                 for (index, item) in items.iter_mut().enumerate() {
-                    kind.edit(item, &old[index], edit);
+                    let old = counterpart(item, index, old);
+                    kind.edit(item, old, edit);
                 }
             }
             _ => {}

@@ -1,0 +1,10 @@
+//! The emulator as a client sees it, over HTTPS.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod azure;
+mod failures;
+mod front_door;
+mod nodes;
+mod pools;
+mod refusals;
