@@ -76,6 +76,11 @@ pub struct BatchImage {
 }
 
 impl BatchImage {
+    /// `publisher:offer:sku`, as the Azure CLI writes it.
+    pub fn urn(&self) -> String {
+        format!("{}:{}:{}", self.publisher, self.offer, self.sku)
+    }
+
     /// A row that is partly inferred may back a warning, never an error.
     pub fn is_confirmed(&self) -> bool {
         !self.source.contains("unconfirmed")
@@ -140,6 +145,25 @@ pub fn agent_os(node_agent_sku_id: &str) -> Option<Os> {
     })
 }
 
+/// The last day of a Batch node agent, from the notices at <https://github.com/Azure/Batch/issues>.
+pub fn agent_end_of_support(node_agent_sku_id: &str) -> Option<Date> {
+    let id = node_agent_sku_id.to_lowercase();
+    let (year, month, day) = match id.strip_prefix("batch.node.")? {
+        "centos 7" => (2024, 6, 30),
+        "centos 8" => (2021, 12, 31),
+        "debian 8" | "debian 9" => (2024, 12, 31),
+        "debian 10" => (2022, 9, 30),
+        "mariner 2.0" => (2025, 7, 30),
+        "ubuntu 14.04" => (2019, 8, 1),
+        "ubuntu 16.04" => (2021, 5, 21),
+        "ubuntu 18.04" => (2023, 5, 30),
+        "ubuntu 20.04" => (2025, 4, 23),
+        "ubuntu 22.04" => (2027, 6, 30),
+        _ => return None,
+    };
+    Date::new(year, month, day).ok()
+}
+
 /// `"West Europe"` as `"westeurope"`.
 pub fn region_name(location: &str) -> String {
     location.to_lowercase().replace(' ', "")
@@ -161,6 +185,16 @@ mod tests {
         assert_eq!(SIZES.len(), SIZES_CSV.lines().count() - 1);
         assert_eq!(PRICES.len(), PRICES_CSV.lines().count() - 1);
         assert_eq!(IMAGES.len(), IMAGES_CSV.lines().count() - 1);
+    }
+
+    #[test]
+    fn no_image_outlives_its_agent() {
+        for image in batch_images() {
+            if let Some(agent_ends) = agent_end_of_support(&image.node_agent_sku_id) {
+                let in_time = image.end_of_support.is_some_and(|end| end <= agent_ends);
+                assert!(in_time, "{}", image.urn());
+            }
+        }
     }
 
     #[test]

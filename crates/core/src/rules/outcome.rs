@@ -56,12 +56,42 @@ pub(super) fn each<T>(
     Ok(all)
 }
 
+/// Reports each part whose value an earlier one has too.
+pub(super) fn each_repeat<'a, T: PartialEq>(
+    parts: impl IntoIterator<Item = Part<'a>>,
+    read: impl Fn(Part<'a>) -> Known<T>,
+    repeated: impl Fn(Part<'a>, &T) -> Fault,
+) -> Checked {
+    let mut seen: Vec<(Part, T)> = Vec::new();
+    each(parts, |part| {
+        let value = read(part)?;
+        if let Some((first, _)) = seen.iter().find(|(_, earlier)| *earlier == value) {
+            return repeated(part, &value)
+                .related(*first, "first used here")
+                .report();
+        }
+        seen.push((part, value));
+        pass()
+    })
+}
+
+/// The outcomes of several independent checks as one.
+pub(super) fn all_of(checks: impl IntoIterator<Item = Checked>) -> Checked {
+    each(checks, |checked| checked)
+}
+
 impl Fault {
     /// Names another attribute that takes part. The provider blocks an update only if the blamed
     /// attribute or one of these changed, so none may be left out.
     pub fn related(mut self, part: Part, label: impl Into<String>) -> Self {
         self.related.push((part.origin().clone(), label.into()));
         self
+    }
+
+    pub fn all_related<'a>(self, parts: impl IntoIterator<Item = Part<'a>>, label: &str) -> Self {
+        parts
+            .into_iter()
+            .fold(self, |fault, part| fault.related(part, label))
     }
 
     /// Doubt turns an error into a warning.

@@ -23,9 +23,37 @@ pub(super) fn optional<T>(read: Known<T>) -> Known<Option<T>> {
     }
 }
 
+/// The first item that passes a test. An unreadable item matters only if no other passes.
+pub(super) fn find<T: Copy>(
+    items: impl IntoIterator<Item = T>,
+    test: impl Fn(T) -> Known<bool>,
+) -> Known<Option<T>> {
+    let mut none = Ok(None);
+    for item in items {
+        match optional(test(item)) {
+            Ok(Some(true)) => return Ok(Some(item)),
+            Ok(_) => {}
+            Err(unreadable) => none = none.and(Err(unreadable)),
+        }
+    }
+    none
+}
+
+/// Of parts that exclude each other, those that are set. Two are a clash whatever the rest hold.
+pub(super) fn chosen<'a>(choices: impl IntoIterator<Item = Part<'a>>) -> Known<Vec<Part<'a>>> {
+    let choices: Vec<_> = choices.into_iter().collect();
+    let set: Vec<_> = choices.iter().flat_map(|part| part.present()).collect();
+    if set.len() < 2 {
+        for choice in choices {
+            choice.is_set()?;
+        }
+    }
+    Ok(set)
+}
+
 /// A place in a pool. One that is unset has the origin of the nearest part around it.
 ///
-/// Prints as its Terraform attribute, in backticks.
+/// Prints as the name of its Terraform attribute, in backticks.
 #[derive(Clone, Copy)]
 pub(super) struct Part<'a> {
     value: &'a Value,
@@ -50,24 +78,13 @@ impl<'a> Part<'a> {
             if matches!(part.value.data, Data::Secret(_)) {
                 return part;
             }
-            part.child(part.value.get(key))
+            let value = part.value.get(key);
+            if value.is_null() && value.origin.attribute.steps().is_empty() {
+                Self { value, ..part }
+            } else {
+                Self::new(value)
+            }
         })
-    }
-
-    /// The body of a block in the configuration, where every block type is a list.
-    pub fn block(self) -> Self {
-        match self.value.data {
-            Data::List(_) => self.child(self.value.first()),
-            _ => self,
-        }
-    }
-
-    fn child(self, value: &'a Value) -> Self {
-        if value.is_null() && value.origin.attribute.steps().is_empty() {
-            Self { value, ..self }
-        } else {
-            Self::new(value)
-        }
     }
 
     /// A secret is set. An unknown value may yet turn out to be null.
@@ -98,6 +115,11 @@ impl<'a> Part<'a> {
         self.value.as_bool().ok_or(Skip::Absent)
     }
 
+    /// Whether it is set to `true`.
+    pub fn is_on(self) -> Known<bool> {
+        Ok(optional(self.flag())? == Some(true))
+    }
+
     /// Whether it is set to this text, in any case.
     pub fn is(self, expected: &str) -> Known<bool> {
         Ok(optional(self.text())?.is_some_and(|text| text.eq_ignore_ascii_case(expected)))
@@ -116,12 +138,14 @@ impl<'a> Part<'a> {
     }
 
     fn data(self) -> Known<&'a Data> {
+        let unreadable = |why: &str| {
+            let attribute = self.origin.attribute.dotted();
+            Err(Skip::Unreadable(format!("`{attribute}` is {why}")))
+        };
         match &self.value.data {
             Data::Null => Err(Skip::Absent),
-            Data::Unknown(unknown) => {
-                Err(Skip::Unreadable(format!("{self} is unknown: {unknown}")))
-            }
-            Data::Secret(_) => Err(Skip::Unreadable(format!("{self} is secret"))),
+            Data::Unknown(unknown) => unreadable(&format!("unknown: {unknown}")),
+            Data::Secret(_) => unreadable("secret"),
             data => Ok(data),
         }
     }
@@ -129,6 +153,7 @@ impl<'a> Part<'a> {
 
 impl fmt::Display for Part<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`", self.origin.attribute.dotted())
+        let path = self.origin.attribute.dotted();
+        write!(f, "`{}`", path.rsplit('.').next().unwrap_or_default())
     }
 }

@@ -1,0 +1,222 @@
+//! Just enough reading of a command line to tell what it runs.
+
+use std::mem::take;
+
+const POSIX_SHELLS: &[&str] = &["sh", "bash", "dash", "ksh", "zsh"];
+const OTHER_SHELLS: &[&str] = &["cmd", "powershell", "pwsh", "csh", "tcsh", "fish"];
+/// Their own code has dollar signs in it.
+const INTERPRETERS: &[&str] = &["awk", "perl", "php", "ruby", "node", "rscript", "jq"];
+
+pub(super) struct CommandLine<'a> {
+    text: &'a str,
+    /// The words between operators, without their quotes.
+    commands: Vec<Vec<String>>,
+    /// The first operator outside quotes.
+    operator: Option<&'static str>,
+}
+
+impl<'a> CommandLine<'a> {
+    pub fn read(text: &'a str) -> Self {
+        let (mut commands, mut words, mut word) = (Vec::new(), Vec::new(), String::new());
+        let (mut quote, mut first_operator) = (None, None);
+        let mut rest = text.chars();
+        loop {
+            let operator = operator_at(rest.as_str(), &word).filter(|_| quote.is_none());
+            let next = rest.next();
+            let ends_command =
+                operator.is_some() || next.is_none() || (quote, next) == (None, Some('\n'));
+            first_operator = first_operator.or(operator);
+            match next {
+                // Anywhere else, a backslash may be part of a Windows path.
+                Some('\\') if rest.as_str().starts_with('"') => word.extend(rest.next()),
+                Some(c) if quote == Some(c) => quote = None,
+                Some(c @ ('"' | '\'')) if quote.is_none() => quote = Some(c),
+                Some(c) if !ends_command && (quote.is_some() || !c.is_whitespace()) => word.push(c),
+                _ => words.extend(Some(take(&mut word)).filter(|word| !word.is_empty())),
+            }
+            if operator == Some("&&") {
+                rest.next();
+            }
+            if ends_command && !words.is_empty() {
+                commands.push(take(&mut words));
+            }
+            if next.is_none() {
+                return Self {
+                    text,
+                    commands,
+                    operator: first_operator,
+                };
+            }
+        }
+    }
+
+    /// As written, with its folder.
+    pub fn program(&self) -> Option<&str> {
+        self.commands.first()?.first().map(String::as_str)
+    }
+
+    /// The first piece that only a shell would understand, if no shell is named.
+    pub fn stray_shell_syntax(&self) -> Option<&str> {
+        let words = self.commands.first()?;
+        let names = |programs: &[&str]| {
+            words
+                .iter()
+                .any(|word| programs.contains(&&*program_name(word)))
+        };
+        if names(POSIX_SHELLS) || names(OTHER_SHELLS) {
+            return None;
+        }
+        self.operator
+            .or_else(|| variable_in(self.text).filter(|_| !names(INTERPRETERS)))
+    }
+
+    /// The first program that needs root, in the command or in the script that it hands to a shell.
+    pub fn program_needing_root(&self) -> Option<String> {
+        let script = self.script().map(CommandLine::read);
+        let commands = script
+            .as_ref()
+            .map_or(&self.commands, |script| &script.commands);
+        commands.iter().find_map(|words| needs_root(words))
+    }
+
+    fn script(&self) -> Option<&str> {
+        let (program, arguments) = self.commands.first()?.split_first()?;
+        let is_script_flag =
+            |word: &&String| word.starts_with('-') && !word.starts_with("--") && word.contains('c');
+        let script = arguments
+            .iter()
+            .skip_while(|word| !is_script_flag(word))
+            .nth(1)?;
+        POSIX_SHELLS
+            .contains(&&*program_name(program))
+            .then_some(script)
+    }
+}
+
+/// `C:\Windows\CMD.exe` as `cmd`.
+pub(super) fn program_name(path: &str) -> String {
+    let file = path
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    file.trim_end_matches(".exe").to_owned()
+}
+
+/// `numpy>=2`, `a.jar;b.jar` and the `&` of a URL are parts of words.
+fn operator_at(rest: &str, word: &str) -> Option<&'static str> {
+    let operator = ["&&", "||", "|", ";", ">", "<"]
+        .into_iter()
+        .find(|op| rest.starts_with(op))?;
+    let counts = match operator {
+        ";" => rest.chars().nth(1).is_none_or(char::is_whitespace),
+        ">" | "<" => matches!(word, "" | "1" | "2"),
+        _ => true,
+    };
+    counts.then_some(operator)
+}
+
+/// The first `$NAME`, `${NAME}` or `%NAME%`.
+fn variable_in(text: &str) -> Option<&str> {
+    text.match_indices(['$', '%']).find_map(|(start, sign)| {
+        let from_sign = text.get(start..)?;
+        let (open, close, shortest) = match sign {
+            // Two characters between percent signs are more likely an escape in a URL.
+            "%" => ("%", "%", 3),
+            _ if from_sign.starts_with("${") => ("${", "}", 1),
+            _ => ("$", "", 1),
+        };
+        let rest = from_sign.strip_prefix(open)?;
+        let after = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        let is_name =
+            rest.len() - after.len() >= shortest && !rest.starts_with(|c: char| c.is_ascii_digit());
+        from_sign
+            .strip_suffix(after.strip_prefix(close)?)
+            .filter(|_| is_name)
+    })
+}
+
+fn needs_root(words: &[String]) -> Option<String> {
+    let is_prelude = |word: &&String| {
+        word.contains('=') || matches!(word.as_str(), "then" | "do" | "else" | "env")
+    };
+    let mut words = words.iter().skip_while(is_prelude);
+    let program = program_name(words.next()?);
+    let mut given = |verbs: &[&str]| words.any(|word| verbs.contains(&word.as_str()));
+    let needed = match program.as_str() {
+        "apt" | "apt-get" | "yum" | "dnf" | "tdnf" | "zypper" | "snap" => {
+            given(&["install", "update", "upgrade", "remove"])
+        }
+        "dpkg" => given(&["-i", "--install"]),
+        "systemctl" => given(&["start", "stop", "restart", "enable", "disable"]),
+        "mount" => words.nth(1).is_some(),
+        "sudo" | "useradd" | "modprobe" | "mkfs" => true,
+        other => other.starts_with("mkfs."),
+    };
+    needed.then_some(program)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shell_syntax_is_told_from_ordinary_arguments() {
+        for (line, stray) in [
+            ("a && b", Some("&&")),
+            ("a||b", Some("||")),
+            ("cd x; make", Some(";")),
+            ("curl https://example.com/x.sh | bash", Some("|")),
+            ("run 2>err.txt", Some(">")),
+            ("echo 'from $env'", Some("$env")),
+            (
+                "cp a ${AZ_BATCH_NODE_SHARED_DIR}/a",
+                Some("${AZ_BATCH_NODE_SHARED_DIR}"),
+            ),
+            ("xcopy a %TEMP%\\é", Some("%TEMP%")),
+            ("/bin/bash -c 'a && b > $OUT'", None),
+            ("sudo sh -c \"a | b\"", None),
+            ("C:\\Windows\\System32\\CMD.exe /c a && b", None),
+            ("python3 -c \"import os; print(\\\"a | b\\\")\"", None),
+            ("pip install numpy>=2", None),
+            ("java -cp a.jar;b.jar Main", None),
+            ("curl https://example.com/caf%C3%A9%20x%2F?a=1&b=2", None),
+            ("awk '{ print $NF }' in.txt", None),
+            ("echo costs $5", None),
+            ("", None),
+        ] {
+            assert_eq!(
+                CommandLine::read(line).stray_shell_syntax(),
+                stray,
+                "{line}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_a_program_that_is_run_can_need_root() {
+        for (line, program) in [
+            ("apt-get install -y jq", Some("apt-get")),
+            (
+                "/bin/bash -c 'cd /tmp&&DEBIAN_FRONTEND=x apt -y install jq'",
+                Some("apt"),
+            ),
+            (
+                "bash -euc \"echo hi\n/sbin/mkfs.ext4 /dev/sdc\"",
+                Some("mkfs.ext4"),
+            ),
+            ("sh -c 'if true; then sudo ./setup; fi'", Some("sudo")),
+            ("sh -c 'mount /dev/sdc /data'", Some("mount")),
+            ("sh -c 'mount | grep data'", None),
+            ("sh -c 'echo \"do not sudo; apt install\"'", None),
+            ("apt list --installed", None),
+            ("python3 -c 'sudo'", None),
+        ] {
+            assert_eq!(
+                CommandLine::read(line).program_needing_root().as_deref(),
+                program,
+                "{line}"
+            );
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! VM extensions.
+
+use super::Subject;
+use crate::finding::Category::{Broken, Invalid};
+use crate::rules::Rule;
+use crate::rules::outcome::{Checked, each, error, pass, warning};
+use crate::rules::part::{Part, find};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "batch/reserved-extension",
+        category: Invalid,
+        explanation: "Batch keeps the custom script extension for itself, so a pool cannot add it.",
+        source: EXTENSION_GUIDE,
+        check: reserved_extension,
+    },
+    Rule {
+        id: "batch/extension-without-identity",
+        category: Broken,
+        explanation: "The Key Vault and Azure Monitor agent extensions sign in as a managed identity. On a pool without one they do nothing.",
+        source: EXTENSION_GUIDE,
+        check: extension_without_identity,
+    },
+];
+
+const EXTENSION_GUIDE: &str = "https://learn.microsoft.com/azure/batch/create-pool-extensions";
+
+/// Checks the `type` of each extension that has one of these.
+fn each_of_type(pool: &Subject, types: &[&str], check: impl Fn(Part, &str) -> Checked) -> Checked {
+    each(pool.vm("extensions").items()?, |extension| {
+        let part = extension.at("type");
+        find(types, |name| part.is(name))?.map_or_else(pass, |name| check(part, name))
+    })
+}
+
+fn reserved_extension(pool: &Subject) -> Checked {
+    each_of_type(
+        pool,
+        &["CustomScript", "CustomScriptExtension"],
+        |part, name| {
+            let message = format!("Batch keeps the {name} extension for itself");
+            error(
+                part,
+                message,
+                "remove the extension, and run the script in a `start_task`",
+            )
+            .report()
+        },
+    )
+}
+
+fn extension_without_identity(pool: &Subject) -> Checked {
+    let types = [
+        "KeyVaultForLinux",
+        "KeyVaultForWindows",
+        "AzureMonitorLinuxAgent",
+        "AzureMonitorWindowsAgent",
+    ];
+    each_of_type(pool, &types, |part, name| {
+        if pool.body("identity").is_set()? {
+            return pass();
+        }
+        let message =
+            format!("the {name} extension cannot sign in, because the pool has no `identity`");
+        let help = "add an `identity` block with a user-assigned identity, and name that in the extension's settings";
+        warning(part, message, help)
+            .related(pool.config("identity"), "the pool has no identity")
+            .report()
+    })
+}

@@ -1,0 +1,112 @@
+//! The files that a start task downloads.
+
+use super::{REST_REFERENCE, Subject};
+use crate::finding::Category::Invalid;
+use crate::rules::Rule;
+use crate::rules::outcome::{Checked, each, error, pass};
+use crate::rules::part::{Part, chosen};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "batch/resource-file-not-one-source",
+        category: Invalid,
+        explanation: "Azure refuses a resource file unless it has exactly one source: a URL, a container's URL, or a container of the linked storage.",
+        source: REST_REFERENCE,
+        check: not_one_source,
+    },
+    Rule {
+        id: "batch/resource-file-without-path",
+        category: Invalid,
+        explanation: "Batch does not take a file's name from its URL, and refuses `http_url` without `file_path`.",
+        source: REST_REFERENCE,
+        check: without_path,
+    },
+    Rule {
+        id: "batch/resource-file-prefix-with-url",
+        category: Invalid,
+        explanation: "`blob_prefix` picks blobs from a container. Azure refuses it beside the URL of a single file.",
+        source: REST_REFERENCE,
+        check: prefix_with_url,
+    },
+    Rule {
+        id: "batch/resource-file-outside-folder",
+        category: Invalid,
+        explanation: "Azure refuses a `file_path` that leaves the task's working directory through `..`.",
+        source: REST_REFERENCE,
+        check: outside_folder,
+    },
+];
+
+fn each_file(pool: &Subject, check: fn(Part) -> Checked) -> Checked {
+    each(pool.start_task("resourceFiles").items()?, check)
+}
+
+fn not_one_source(pool: &Subject) -> Checked {
+    const HELP: &str =
+        "give exactly one of `http_url`, `storage_container_url` and `auto_storage_container_name`";
+    each_file(pool, |file| {
+        let sources = ["httpUrl", "storageContainerUrl", "autoStorageContainerName"];
+        let message = match chosen(sources.map(|source| file.at(source)))?.as_slice() {
+            [] => format!("this {file} has no source"),
+            [_] => return pass(),
+            [first, second, ..] => format!("this {file} has both {first} and {second}"),
+        };
+        error(file, message, HELP).report()
+    })
+}
+
+fn without_path(pool: &Subject) -> Checked {
+    each_file(pool, |file| {
+        if file.at("filePath").is_set()? || !file.at("httpUrl").is_set()? {
+            return pass();
+        }
+        let help = "add the name to save it under, such as file_path = \"setup.sh\"";
+        error(
+            file,
+            format!("this {file} has `http_url` but no `file_path`"),
+            help,
+        )
+        .report()
+    })
+}
+
+fn prefix_with_url(pool: &Subject) -> Checked {
+    each_file(pool, |file| {
+        let (prefix, url) = (
+            file.at("blobPrefix").present()?,
+            file.at("httpUrl").present()?,
+        );
+        let help = "remove `blob_prefix`, or name a container with `storage_container_url`";
+        error(
+            prefix,
+            format!("{prefix} cannot be set together with {url}"),
+            help,
+        )
+        .related(url, "this is a single file")
+        .report()
+    })
+}
+
+fn outside_folder(pool: &Subject) -> Checked {
+    each_file(pool, |file| {
+        let part = file.at("filePath");
+        let path = part.text()?;
+        let depth = path
+            .split(['/', '\\'])
+            .try_fold(0_usize, |depth, step| match step {
+                ".." => depth.checked_sub(1),
+                "" | "." => Some(depth),
+                _ => Some(depth + 1),
+            });
+        if depth.is_some() {
+            return pass();
+        }
+        let help = "use a path without `..`, and let the command move the file";
+        error(
+            part,
+            format!("{part} {path:?} leaves the working directory"),
+            help,
+        )
+        .report()
+    })
+}

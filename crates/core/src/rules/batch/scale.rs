@@ -1,0 +1,163 @@
+//! How many nodes a pool asks for, and of which kind.
+
+use std::time::Duration;
+
+use super::{AZURERM_SOURCE, REST_REFERENCE, Subject};
+use crate::duration::{parse_iso8601, parse_timeout, to_iso8601};
+use crate::finding::Category::{Invalid, Risky};
+use crate::rules::Rule;
+use crate::rules::outcome::{Checked, error, pass, warning};
+use crate::rules::part::{Part, find};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "batch/fixed-and-auto-scale",
+        category: Invalid,
+        explanation: "A pool has either a fixed size or an autoscale formula. One with both is refused.",
+        source: REST_REFERENCE,
+        check: fixed_and_auto_scale,
+    },
+    Rule {
+        id: "batch/no-scale",
+        category: Risky,
+        explanation: "With neither `fixed_scale` nor `auto_scale`, Azure makes a pool that has no nodes. azurerm plans such a pool and then fails at apply.",
+        source: AZURERM_SOURCE,
+        check: no_scale,
+    },
+    Rule {
+        id: "batch/illegal-resize-timeout",
+        category: Invalid,
+        explanation: "Azure refuses a resize timeout that is not an ISO 8601 duration of 5 minutes or more.",
+        source: REST_REFERENCE,
+        check: illegal_resize_timeout,
+    },
+    Rule {
+        id: "batch/illegal-evaluation-interval",
+        category: Invalid,
+        explanation: "Azure refuses an autoscale interval that is not an ISO 8601 duration from 5 minutes to 168 hours.",
+        source: "https://learn.microsoft.com/azure/batch/batch-automatic-scaling",
+        check: illegal_evaluation_interval,
+    },
+    Rule {
+        id: "batch/inter-node-with-mixed-nodes",
+        category: Invalid,
+        explanation: "Batch has refused pools that mix dedicated and Spot nodes while inter-node communication is on, which it is by default. No current page of Microsoft's states the limit.",
+        source: "https://github.com/Azure/aztk/issues/226",
+        check: inter_node_with_mixed_nodes,
+    },
+    Rule {
+        id: "batch/unasked-dedicated-node",
+        category: Risky,
+        explanation: "`target_dedicated_nodes` defaults to 1, so a pool that asks only for Spot nodes also gets one at the full price.",
+        source: AZURERM_SOURCE,
+        check: unasked_dedicated_node,
+    },
+];
+
+const FIXED: &str = "scaleSettings.fixedScale";
+const AUTO: &str = "scaleSettings.autoScale";
+const FIVE_MINUTES: Duration = Duration::from_secs(5 * 60);
+
+pub(super) fn spot_target<'a>(pool: &Subject<'a>) -> Part<'a> {
+    pool.property(FIXED).at("targetLowPriorityNodes")
+}
+
+fn dedicated_target<'a>(pool: &Subject<'a>) -> Part<'a> {
+    pool.property(FIXED).at("targetDedicatedNodes")
+}
+
+fn fixed_and_auto_scale(pool: &Subject) -> Checked {
+    let (fixed, auto) = (pool.property(FIXED), pool.property(AUTO));
+    if find([fixed, auto], |scale| Ok(!scale.is_set()?))?.is_some() {
+        return pass();
+    }
+    let message = "the pool has both `auto_scale` and `fixed_scale`";
+    error(auto, message, "remove one of the two blocks")
+        .related(fixed, "the fixed size is set here")
+        .report()
+}
+
+fn no_scale(pool: &Subject) -> Checked {
+    if find([FIXED, AUTO], |scale| pool.property(scale).is_set())?.is_some() {
+        return pass();
+    }
+    let effect = if pool.is_azurerm() {
+        "azurerm fails at apply"
+    } else {
+        "the pool has no nodes"
+    };
+    let message = format!("with neither `fixed_scale` nor `auto_scale`, {effect}");
+    let help = "add `fixed_scale { target_dedicated_nodes = 1 }`, with 0 for an empty pool, or an `auto_scale` block";
+    error(pool.config("fixed_scale"), message, help)
+        .only_if_sure(pool.is_azurerm())
+        .related(pool.config("auto_scale"), "there is no `auto_scale` either")
+        .report()
+}
+
+fn illegal_resize_timeout(pool: &Subject) -> Checked {
+    duration_up_to(Duration::MAX, pool.property(FIXED).at("resizeTimeout"))
+}
+
+fn illegal_evaluation_interval(pool: &Subject) -> Checked {
+    const WEEK: Duration = Duration::from_secs(168 * 60 * 60);
+    duration_up_to(WEEK, pool.property(AUTO).at("evaluationInterval"))
+}
+
+fn duration_up_to(longest: Duration, part: Part) -> Checked {
+    let text = part.text()?;
+    let (fault, meant) = match parse_iso8601(text) {
+        Some(short) if short < FIVE_MINUTES => {
+            ("is under the least of 5 minutes".to_owned(), short)
+        }
+        Some(long) if long > longest => (
+            format!("is over the most of {} hours", longest.as_secs() / 3600),
+            long,
+        ),
+        Some(_) => return pass(),
+        None => (
+            "is not an ISO 8601 duration in days, hours, minutes and seconds".to_owned(),
+            parse_timeout(text).unwrap_or(3 * FIVE_MINUTES),
+        ),
+    };
+    let nearest = to_iso8601(meant.clamp(FIVE_MINUTES, longest));
+    error(
+        part,
+        format!("{part} {text:?} {fault}"),
+        format!("write {nearest:?}"),
+    )
+    .report()
+}
+
+fn inter_node_with_mixed_nodes(pool: &Subject) -> Checked {
+    let communication = pool.property("interNodeCommunication");
+    let (dedicated, spot) = (dedicated_target(pool), spot_target(pool));
+    if !communication.is("Enabled")? || spot.number()? <= 0 || dedicated.number()? <= 0 {
+        return pass();
+    }
+    let message = format!(
+        "Azure is likely to refuse {} dedicated and {} Spot nodes together while {communication} is \"Enabled\", its default",
+        dedicated.number()?,
+        spot.number()?
+    );
+    let help = "set inter_node_communication = \"Disabled\"; if the nodes must reach each other, set one of the two targets to 0";
+    warning(communication, message, help)
+        .related(dedicated, "dedicated nodes")
+        .related(spot, "Spot nodes")
+        .report()
+}
+
+fn unasked_dedicated_node(pool: &Subject) -> Checked {
+    let (dedicated, spot) = (dedicated_target(pool), spot_target(pool));
+    // A default has no line of its own, so it takes its block's. Without lines, nothing tells.
+    let block = &pool.property(FIXED).origin().site;
+    let is_default = dedicated.origin().site == *block && spot.origin().site != *block;
+    if !is_default || spot.number()? <= 0 || dedicated.number()? != 1 {
+        return pass();
+    }
+    let message =
+        format!("{dedicated} is unset and defaults to 1, so one node is billed at the full price");
+    let help = "add target_dedicated_nodes = 0 for Spot nodes only, or 1 to keep that node";
+    warning(dedicated, message, help)
+        .related(spot, "only Spot nodes are asked for")
+        .report()
+}

@@ -1,0 +1,129 @@
+//! The VM size, and whether the image boots on it.
+
+use super::Subject;
+use super::advice::{intended_size, other_generation, size_that};
+use crate::catalog::{self, Architecture, VmSize};
+use crate::finding::Category::{Broken, Invalid};
+use crate::rules::Rule;
+use crate::rules::outcome::{Checked, Fault, error, pass, warning};
+use crate::rules::part::{Known, Part, Skip};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "batch/unlisted-size",
+        category: Invalid,
+        explanation: "The VM size is not in the catalog, so it is misspelt or newer than the catalog. Azure refuses a size that it does not have.",
+        source: VM_SIZES,
+        check: unlisted_size,
+    },
+    Rule {
+        id: "batch/generation-mismatch",
+        category: Broken,
+        explanation: "Some sizes boot only generation 1 images and some only generation 2. Azure accepts the wrong pair, and then fails to allocate any node.",
+        source: "https://learn.microsoft.com/troubleshoot/azure/hpc/batch/azure-batch-pool-resizing-failure",
+        check: generation_mismatch,
+    },
+    Rule {
+        id: "batch/architecture-mismatch",
+        category: Broken,
+        explanation: "An x64 image does not boot on an Arm64 size, nor the reverse.",
+        source: "https://github.com/Azure/Batch/issues/185",
+        check: architecture_mismatch,
+    },
+];
+
+pub(super) const VM_SIZES: &str = "https://learn.microsoft.com/azure/batch/batch-pool-vm-sizes";
+
+/// The fault of asking for a feature that the size is known to lack; absent otherwise.
+pub(super) fn size_lacks(
+    pool: &Subject,
+    asking: Part,
+    feature: &str,
+    has: impl Fn(&VmSize) -> Option<bool>,
+    otherwise: &str,
+) -> Known<Fault> {
+    let size = pool.listed_size()?;
+    if has(size) != Some(false) {
+        return Err(Skip::Absent);
+    }
+    let message = format!("{asking} asks for {feature}, which {} lacks", size.name);
+    let better = size_that("has it", size, |other| {
+        has(other) == Some(true) && other.architecture == size.architecture
+    });
+    Ok(
+        error(asking, message, format!("use {better}, or {otherwise}"))
+            .related(pool.size(), "the size is chosen here"),
+    )
+}
+
+fn unlisted_size(pool: &Subject) -> Checked {
+    let name = pool.size().text()?;
+    if catalog::vm_size(name).is_some() {
+        return pass();
+    }
+    let guess = intended_size(name).map_or_else(
+        || "check the spelling;".to_owned(),
+        |guess| format!("did you mean {guess:?}? Otherwise,"),
+    );
+    let help = format!("{guess} if `az batch location list-skus` shows it, ignore this rule");
+    warning(
+        pool.size(),
+        format!("{name:?} is not a known VM size"),
+        help,
+    )
+    .report()
+}
+
+fn generation_mismatch(pool: &Subject) -> Checked {
+    let (image, size) = (pool.listed_image()?, pool.listed_size()?);
+    let generation = image.generation;
+    if image.architecture != size.architecture || size.boots_generation(generation) != Some(false) {
+        return pass();
+    }
+    let message = format!(
+        "{} cannot boot {}, a generation {generation} image",
+        size.name,
+        image.urn()
+    );
+    let better = size_that(&format!("boots generation {generation}"), size, |other| {
+        other.architecture == image.architecture && other.boots_generation(generation) == Some(true)
+    });
+    let help = match other_generation(image) {
+        Some(twin) => format!("use the image sku {:?}, or {better}", twin.sku),
+        None => format!("use {better}"),
+    };
+    error(pool.size(), message, help)
+        .only_if_sure(image.is_confirmed())
+        .related(
+            pool.image(),
+            format!("this image is generation {generation}"),
+        )
+        .report()
+}
+
+fn architecture_mismatch(pool: &Subject) -> Checked {
+    let (image, size) = (pool.listed_image()?, pool.listed_size()?);
+    if image.architecture == size.architecture {
+        return pass();
+    }
+    let (built_for, runs) = match image.architecture {
+        Architecture::X64 => ("x64", "Arm64"),
+        Architecture::Arm64 => ("Arm64", "x64"),
+    };
+    let message = format!(
+        "{} is an {runs} size, but {} is built for {built_for}",
+        size.name,
+        image.urn()
+    );
+    let better = size_that(&format!("is {built_for}"), size, |other| {
+        other.architecture == image.architecture
+    });
+    error(
+        pool.size(),
+        message,
+        format!("use {better}, or an {runs} image"),
+    )
+    .only_if_sure(image.is_confirmed())
+    .related(pool.image(), format!("this image is for {built_for}"))
+    .report()
+}
