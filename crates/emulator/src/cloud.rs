@@ -60,7 +60,8 @@ impl Cloud {
         }
         state.requests += 1;
         let id = guid(state.requests);
-        let stamp = format!("RequestId:{id}\nTime:{}", state.settings.timestamp(0));
+        let time = state.settings.timestamp(state.batch.latest_time());
+        let stamp = format!("RequestId:{id}\nTime:{time}");
 
         if request.route().first() == Some(&batch::DATA_PLANE_ROOT) {
             return (state.batch.answer_data_plane(request, &state.settings))

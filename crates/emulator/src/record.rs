@@ -101,8 +101,9 @@ pub fn redact(name: &str, value: &Value) -> Value {
 
 /// Hides a SAS signature in a URL, and a key or password in options or a connection string.
 fn redact_text(text: &str) -> String {
-    static ASSIGNMENT: LazyLock<Result<Regex, regex::Error>> =
-        LazyLock::new(|| Regex::new(r#"(?i)((?:\bsig|password|accountkey)=["']?)[^&;,\s"']+"#));
+    static ASSIGNMENT: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+        Regex::new(r#"(?i)((?:\bsig|password|accountkey)=)("[^"]*"|'[^']*'|["']?[^&;,\s"']+)"#)
+    });
     match &*ASSIGNMENT {
         Ok(pattern) => pattern
             .replace_all(text, format!("${{1}}{REDACTED}"))

@@ -8,8 +8,9 @@ use crate::cloud::Seconds;
 
 /// How far one poll moves the clock.
 pub const POLL: Seconds = 30;
-/// azurerm sleeps for 30 real seconds unless its second GET finds the pool steady.
-const RESIZE_TAKES: Seconds = 2 * POLL;
+/// azurerm sleeps for 30 real seconds unless the pool is steady by its second GET after a create,
+/// and by its first after an update.
+const FIRST_RESIZE_TAKES: Seconds = 2 * POLL;
 /// For each of dedicated and Spot. A larger target is answered as Azure answers a lack of quota.
 pub const MAX_NODES: usize = 10_000;
 
@@ -91,6 +92,7 @@ pub struct Fleet {
     pub errors: Vec<Problem>,
     pub interrupted_tasks: usize,
     outlook: Outlook,
+    earliest_steady: Seconds,
     nodes_made: u64,
 }
 
@@ -106,6 +108,7 @@ impl Fleet {
             errors: Vec::new(),
             interrupted_tasks: 0,
             outlook,
+            earliest_steady: now + FIRST_RESIZE_TAKES,
             nodes_made: 0,
         }
     }
@@ -175,11 +178,10 @@ impl Fleet {
             }
             Allocation::Resizing => {
                 self.grow();
-                let elapsed = now - self.ordered;
                 let is_draining = self.nodes.iter().any(|node| node.leaving_since.is_some());
-                if !is_draining && elapsed >= RESIZE_TAKES {
+                if !is_draining && now >= self.earliest_steady {
                     self.settle(self.shortfalls());
-                } else if elapsed >= self.order.timeout {
+                } else if now - self.ordered >= self.order.timeout {
                     // The specification says that the timeout covers removing nodes too.
                     let message = "Desired number of nodes could not be reached in time";
                     self.settle(vec![Problem::new("AllocationTimedout", message)]);

@@ -56,6 +56,13 @@ impl Batch {
         pool.or_else(|| Some(self.accounts.get(&key)?.read(settings)))
     }
 
+    /// The time on the clock that has gone furthest.
+    pub fn latest_time(&self) -> Seconds {
+        let deleted = self.deleted_pools.values().map(|pool| pool.time);
+        let live = self.pools.values().map(|pool| pool.fleet.now);
+        live.chain(deleted).max().unwrap_or(0)
+    }
+
     pub fn run_tasks(&mut self, pool_id: &str, duration: Duration) {
         if let Some(pool) = self.pools.get_mut(&pool_id.to_lowercase()) {
             pool.fleet.run_tasks(duration.as_secs());

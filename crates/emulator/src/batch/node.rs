@@ -10,7 +10,7 @@ use super::fleet::POLL;
 use crate::cloud::{Seconds, Settings};
 use crate::json::{extend, set};
 
-// Ages. A node is still starting for one poll after its pool has turned steady.
+// Ages. A node is still starting after its pool has turned steady.
 const STARTING_AT: Seconds = POLL;
 const BOOTED_AT: Seconds = 3 * POLL;
 const START_TASK_ENDS_AT: Seconds = 4 * POLL;

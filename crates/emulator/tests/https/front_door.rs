@@ -182,7 +182,7 @@ async fn the_recording_holds_every_write_and_no_secret() {
                 "linuxUserConfiguration": {"sshPrivateKey": "hunter2"},
             }],
             "startTask": {
-                "commandLine": "curl 'https://a.example/x?sig=hunter2'",
+                "commandLine": "PASSWORD='a hunter2' curl 'https://a.example/x?sig=hunter2'",
                 "environmentSettings": [{"name": "DB_PASSWORD", "value": "hunter2"}],
                 "resourceFiles": [{"httpUrl": "https://a.example/f?sv=1&sig=hunter2&sp=r", "filePath": "f"}],
             },

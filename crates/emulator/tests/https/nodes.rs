@@ -29,6 +29,12 @@ async fn a_pool_is_steady_before_its_nodes_work() {
         assert_eq!(held["properties"]["allocationState"], allocation);
     }
     assert_eq!(azure.nodes().await[0]["startTaskInfo"]["result"], "success");
+
+    // azurerm polls only once after an update before it sleeps.
+    let growing = azure.patch(scale(2, 0)).await.ok();
+    assert_eq!(growing["properties"]["allocationState"], "Resizing");
+    assert_eq!(azure.properties().await["allocationState"], "Steady");
+    assert_eq!(states(&azure.nodes().await), ["idle", "starting"]);
 }
 
 #[tokio::test]
