@@ -52,6 +52,8 @@ pub struct Origin {
     pub definition: Option<Span>,
     /// Set on a list that was written as nested blocks rather than as `name = …`.
     pub written_as_blocks: bool,
+    /// Set on a value that the table supplied because the configuration did not.
+    pub defaulted: bool,
 }
 
 impl Origin {

@@ -1,7 +1,7 @@
 //! From a resource's body as written to a bound value: names, blocks, types and defaults.
 
 use super::scalar::{self, WRONG_TYPE};
-use super::{Kind, Presence, Row, Shape};
+use super::{Kind, Presence, Row, SECRET_HASHES, Shape};
 use crate::finding::{Category, Finding, Severity, closest};
 use crate::origin::Origin;
 use crate::path::AttributePath;
@@ -63,8 +63,9 @@ impl Binder {
 
     fn body(&mut self, rows: &'static [Row], written: &Value, origin: &Origin) -> Value {
         for (name, value) in written.entries() {
-            let is_id = name == "id" && origin.attribute.steps().is_empty();
-            if !is_id
+            let is_computed = ["id", SECRET_HASHES].contains(&name.as_str())
+                && origin.attribute.steps().is_empty();
+            if !is_computed
                 && !rows
                     .iter()
                     .any(|row| self.names_of(row).any(|known| known == name))
@@ -102,9 +103,13 @@ impl Binder {
             return scalar::unusable(origin);
         }
         match row.presence {
-            Presence::Default(value) if written.is_null() && self.offers(row) => {
-                written.with_data(value.data())
-            }
+            Presence::Default(value) if written.is_null() && self.offers(row) => Value::new(
+                value.data(),
+                Origin {
+                    defaulted: true,
+                    ..origin.clone()
+                },
+            ),
             Presence::Required if written.is_null() => {
                 let message = format!("the required argument `{name}` is missing");
                 self.error(

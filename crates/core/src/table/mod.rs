@@ -24,6 +24,9 @@ pub use row::{Change, Kind, Literal, Presence, Row, Shape, Text};
 /// An ARM api-version. They are dates, so they sort as text.
 pub type ApiVersion = &'static str;
 
+/// Beside `id`, the one attribute of every resource that has no row: the provider computes it.
+pub const SECRET_HASHES: &str = "secret_hashes";
+
 pub struct Table {
     /// The resource type without its provider's prefix.
     pub name: &'static str,

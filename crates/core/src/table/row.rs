@@ -215,6 +215,11 @@ impl Row {
         matches!(self.kind, Kind::Block { .. })
     }
 
+    pub fn holds_secret(&self) -> bool {
+        self.secret
+            || matches!(self.kind, Kind::Block { rows, .. } if rows.iter().any(Self::holds_secret))
+    }
+
     pub fn is_required(&self) -> bool {
         matches!(self.presence, Presence::Required)
     }

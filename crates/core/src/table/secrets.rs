@@ -20,7 +20,7 @@ fn graft(rows: &[Row], planned: &Value, config: &Value) -> Value {
         let (value, configured) = (planned.get(row.name), config.get(row.name));
         if row.secret {
             grafted.set(row.name, configured.clone().into_secret());
-        } else if let Kind::Block { shape, rows } = row.kind {
+        } else if let (Kind::Block { shape, rows }, Data::List(_)) = (row.kind, &value.data) {
             let key = rows
                 .first()
                 .filter(|key| shape.is_repeated() && !key.is_block());

@@ -148,10 +148,7 @@ fn inter_node_with_mixed_nodes(pool: &Subject) -> Checked {
 
 fn unasked_dedicated_node(pool: &Subject) -> Checked {
     let (dedicated, spot) = (dedicated_target(pool), spot_target(pool));
-    // A default has no line of its own, so it takes its block's. Without lines, nothing tells.
-    let block = &pool.property(FIXED).origin().site;
-    let is_default = dedicated.origin().site == *block && spot.origin().site != *block;
-    if !is_default || spot.number()? <= 0 || dedicated.number()? != 1 {
+    if !dedicated.origin().defaulted || spot.number()? <= 0 || dedicated.number()? != 1 {
         return pass();
     }
     let message =
