@@ -1,1 +1,120 @@
 //! A static evaluator for Terraform and OpenTofu configurations.
+//!
+//! It runs no provider, opens no socket and writes no file. What only Terraform can tell is
+//! unknown, never guessed, and every value remembers the line that supplies it.
+
+mod address;
+mod border;
+mod convert;
+mod eval;
+mod functions;
+mod limits;
+mod module;
+mod provenance;
+mod report;
+mod syntax;
+mod types;
+mod value;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use poolwright_core::finding::Finding;
+use poolwright_core::origin::Span;
+use poolwright_core::value::Value;
+
+/// The rule of a problem that means a file could not be parsed.
+pub const SYNTAX_RULE: &str = "config/syntax";
+
+// No `Debug` here or on `Inputs`: both hold secrets in clear.
+#[derive(Clone)]
+pub enum VariableSource {
+    /// `--var NAME=VALUE`
+    Assignment(String),
+    /// `--var-file PATH`
+    File(PathBuf),
+}
+
+#[derive(Clone, Default)]
+pub struct Inputs {
+    /// In command-line order. Later wins, and all win over `TF_VAR_*` and the folder's tfvars.
+    pub variables: Vec<VariableSource>,
+    /// The process environment. Only `TF_VAR_*` and `TF_WORKSPACE` are read.
+    pub environment: Vec<(String, String)>,
+    /// `--assume ADDRESS=VALUE`
+    pub assumptions: Vec<String>,
+    /// The subscription in the ids that are derived from names.
+    pub subscription_id: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Evaluation {
+    /// Every managed resource instance: a module's own in file order, then those of its calls.
+    pub resources: Vec<Resource>,
+    /// The root module's outputs. A sensitive one is a secret.
+    pub outputs: Vec<(String, Value)>,
+    pub problems: Vec<Problem>,
+    pub gaps: Vec<Gap>,
+    /// Required root variables that were given no value, each with its declaration.
+    pub missing_variables: Vec<(String, Span)>,
+    /// Where secrets are spelt out, so that source snippets can mask them.
+    pub secret_spans: Vec<Span>,
+}
+
+#[derive(Debug)]
+pub struct Resource {
+    /// Such as `module.a["k"].azurerm_batch_pool.this[0]`.
+    pub address: String,
+    pub type_name: String,
+    /// The arguments and nested blocks as written, without Terraform's own meta-arguments.
+    pub body: Value,
+}
+
+/// A fault in the configuration itself, whatever it describes.
+#[derive(Debug)]
+pub struct Problem {
+    /// The resource, module call, variable, local or output. Empty for a whole file.
+    pub address: String,
+    pub finding: Finding,
+}
+
+/// A part of the configuration that could not be looked into.
+#[derive(Debug)]
+pub struct Gap {
+    pub address: String,
+    /// Set when the gap stands for the instances of one resource.
+    pub resource_type: Option<String>,
+    pub reason: String,
+    pub span: Span,
+}
+
+/// Why nothing could be evaluated. No message repeats a value that the user gave.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read the folder {}: {reason}", path.display())]
+    UnreadableFolder { path: PathBuf, reason: io::Error },
+    #[error("{} holds no .tf or .tofu file; name the folder of a root module", .0.display())]
+    NoConfiguration(PathBuf),
+    #[error("cannot read the variable file {}: {reason}", path.display())]
+    UnreadableVariableFile { path: PathBuf, reason: io::Error },
+    #[error("--var takes NAME=VALUE, such as --var vm_size=Standard_D2s_v5")]
+    MalformedAssignment,
+    #[error("the value of --var {name} is not valid: {reason}")]
+    MalformedValue { name: String, reason: String },
+    #[error("--var sets `{name}`, which the root module does not declare; {help}")]
+    UndeclaredVariable { name: String, help: String },
+    #[error("--assume takes ADDRESS=VALUE, such as --assume data.azurerm_subnet.nodes.name=batch")]
+    MalformedAssumption,
+    #[error("cannot start the evaluator's thread: {0}")]
+    Thread(io::Error),
+}
+
+/// Evaluates the root module in `dir` and every module on disk that it calls.
+pub fn evaluate(dir: &Path, inputs: &Inputs) -> Result<Evaluation, Error> {
+    std::thread::scope(|threads| {
+        let builder = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
+        let worker = builder.spawn_scoped(threads, || eval::run(dir, inputs));
+        let outcome = worker.map_err(Error::Thread)?.join();
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -1,0 +1,120 @@
+//! Values from outside the configuration: unknown, unless `--assume` supplies them.
+
+use std::path::Path;
+
+use hcl_edit::expr::{Expression, TraversalOperator as Step};
+use poolwright_core::value::{Unknown, UnknownCause};
+
+use super::Evaluator;
+use crate::address::Address;
+use crate::value::{Shape, Val};
+use crate::{Error, syntax};
+
+impl Evaluator<'_> {
+    pub(super) fn read_assumptions(&mut self) -> Result<(), Error> {
+        for assumption in &self.inputs.assumptions {
+            // A key in the address may itself hold `=`.
+            let mut splits = assumption.match_indices('=').take(8).filter_map(|(at, _)| {
+                Some((
+                    parse_address(assumption.get(..at)?)?,
+                    assumption.get(at + 1..)?,
+                ))
+            });
+            let (address, text) = splits.next().ok_or(Error::MalformedAssumption)?;
+            let value = self.constant(text).unwrap_or_else(|_| text.into());
+            self.assumptions.push((address, value));
+        }
+        Ok(())
+    }
+
+    pub(super) fn outside(&mut self, address: &Address, cause: UnknownCause) -> Val {
+        self.assumed(address)
+            .unwrap_or_else(|| self.unknown_at(address, cause, Shape::Opaque))
+    }
+
+    pub(super) fn unknown_at(
+        &mut self,
+        address: &Address,
+        cause: UnknownCause,
+        shape: Shape,
+    ) -> Val {
+        let spelling = self
+            .spellings
+            .entry(address.parts().to_vec())
+            .or_insert_with(|| address.to_string());
+        // Past this length, an address stops growing with the steps that are taken from it.
+        let extensible =
+            address.parts().len() < 3 * crate::limits::MODULE_DEPTH + crate::limits::VALUE_DEPTH;
+        Val::unknown(
+            Unknown {
+                reference: spelling.clone(),
+                cause,
+            },
+            extensible.then(|| address.clone()),
+            shape,
+        )
+    }
+
+    /// The last assumption about this address, or about a whole that has it as a part.
+    pub(super) fn assumed(&self, address: &Address) -> Option<Val> {
+        let value = self.assumptions.iter().rev().find_map(|(assumed, value)| {
+            let steps = address.parts().strip_prefix(assumed.parts())?;
+            steps.iter().try_fold(value.clone(), |whole, step| {
+                whole.get(step).or_else(|| whole.item(step.parse().ok()?))
+            })
+        })?;
+        Some(value.marked(names_a_secret(address)))
+    }
+
+    pub(super) fn assumes_within(&self, address: &Address) -> bool {
+        self.assumptions
+            .iter()
+            .any(|(assumed, _)| assumed.parts().starts_with(address.parts()))
+    }
+}
+
+/// Providers say which attributes are sensitive. Without their schemas, the name has to.
+pub(super) fn names_a_secret(address: &Address) -> bool {
+    const ENDINGS: [&str; 8] = [
+        "password",
+        "secret",
+        "token",
+        "connection_string",
+        "_key",
+        "private_key_pem",
+        "private_key_openssh",
+        "sas",
+    ];
+    let is_in = |type_name: &str| address.parts().iter().any(|part| part == type_name);
+    address
+        .parts()
+        .last()
+        .is_some_and(|name| match name.as_str() {
+            "value" => is_in("azurerm_key_vault_secret"),
+            "result" => is_in("random_password"),
+            name => !name.contains("public") && ENDINGS.iter().any(|ending| name.ends_with(ending)),
+        })
+}
+
+fn parse_address(text: &str) -> Option<Address> {
+    let Expression::Traversal(traversal) =
+        syntax::parse_expression(&syntax::source_file(Path::new(""), text.trim())).ok()?
+    else {
+        return None;
+    };
+    let root = Address::default().name(traversal.expr.as_variable()?);
+    traversal
+        .operators
+        .iter()
+        .try_fold(root, |address, step| match step.value() {
+            Step::GetAttr(name) => Some(address.name(name)),
+            Step::LegacyIndex(index) => Some(address.key(&index.value().to_string())),
+            Step::Index(Expression::String(key)) => Some(address.key(key)),
+            // A shell removes the quotes from an unquoted ["batch"].
+            Step::Index(Expression::Variable(key)) => Some(address.key(key)),
+            Step::Index(Expression::Number(index)) => {
+                Some(address.key(&index.as_u64()?.to_string()))
+            }
+            _ => None,
+        })
+}

@@ -1,0 +1,286 @@
+//! Function calls, and the functions that need the evaluator: `try`, `sensitive`, those on files.
+
+use std::io;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use hcl_edit::expr::{Expression, FuncCall};
+use poolwright_core::value::UnknownCause;
+
+use super::Evaluator;
+use super::context::Context;
+use super::expr::shown;
+use super::traversal::Notation;
+use crate::functions::{self, Arguments, Function, Needs};
+use crate::provenance::Provenance;
+use crate::report::{Failure, LIMIT, Outcome, UNREADABLE_FILE, suggest};
+use crate::value::Val;
+use crate::{limits, syntax};
+
+/// Each with its number of arguments.
+const OWN: [(&str, usize); 8] = [
+    ("abspath", 1),
+    ("file", 1),
+    ("filebase64", 1),
+    ("fileexists", 1),
+    ("issensitive", 1),
+    ("nonsensitive", 1),
+    ("sensitive", 1),
+    ("templatefile", 2),
+];
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn call(&mut self, call: &FuncCall, context: &Context<'a>) -> Outcome {
+        let name = call.name.name.as_str();
+        let namespace: String = call
+            .name
+            .namespace
+            .iter()
+            .map(|part| format!("{}::", part.as_str()))
+            .collect();
+        if !matches!(namespace.as_str(), "" | "core::") || functions::IMPURE.contains(&name) {
+            return Ok(Val::unknown_because(
+                &format!("{namespace}{name}()"),
+                UnknownCause::KnownAfterApply,
+            ));
+        }
+        match (name, call.args.get(0)) {
+            _ if functions::UNSUPPORTED.contains(&name) => return Ok(functions::unsupported(name)),
+            ("try" | "can", _) if call.args.expand_final() => {
+                return Ok(functions::unsupported(name));
+            }
+            ("try", _) => return self.first_that_works(call, context),
+            ("can", Some(expr)) if call.args.len() == 1 => return Ok(self.works(expr, context)),
+            ("can", _) => {
+                return functions::check_count(name, 1..=1, call.args.len()).map(|()| Val::null());
+            }
+            _ => {}
+        }
+
+        let mut values = call
+            .args
+            .iter()
+            .map(|arg| self.eval(arg, context))
+            .collect::<Result<Vec<_>, _>>()?;
+        if let Some(last) = values.pop_if(|_| call.args.expand_final()) {
+            if let Some(unknown) = Val::waiting_for([&last]) {
+                return Ok(unknown);
+            }
+            values.extend(last.items()?);
+        }
+        if let ("sensitive", Some(arg)) = (name, call.args.get(0))
+            && !arg.is_traversal()
+        {
+            self.report.secret_at(&context.span_of(arg));
+        }
+        if let ("lookup", [map, key, ..]) = (name, values.as_slice())
+            && map.pending().is_some()
+        {
+            return self
+                .part_of(map, key, Notation::Brackets)
+                .or_else(|failure| values.get(2).cloned().ok_or(failure));
+        }
+        if let Some(function) = functions::named(name) {
+            return self.apply(function, &values, context);
+        }
+        let Some((_, count)) = OWN.iter().find(|(own, _)| *own == name) else {
+            let names = functions::names()
+                .chain(OWN.map(|(name, _)| name))
+                .chain(["try", "can"]);
+            let help = suggest(
+                name,
+                names,
+                "see https://developer.hashicorp.com/terraform/language/functions",
+            );
+            return Err(Failure::invalid(
+                format!("there is no function `{name}`"),
+                help,
+            ));
+        };
+        functions::check_count(name, *count..=*count, values.len())?;
+        self.own_function(name, &Arguments(&values), context)
+    }
+
+    fn apply(&mut self, function: &Function, values: &[Val], context: &Context<'a>) -> Outcome {
+        functions::check_count(function.name, function.count.clone(), values.len())?;
+        let size = |value: &Val| match function.needs {
+            Needs::Everything => value.weight(),
+            Needs::Outline if !function.is_lookup() => value.len(),
+            _ => 0,
+        };
+        if !self.spend(
+            values
+                .iter()
+                .map(size)
+                .fold(values.len(), usize::saturating_add),
+            context,
+        ) {
+            return Ok(Val::failed(&context.owner));
+        }
+        let inputs: Vec<&Val> = match function.needs {
+            Needs::Everything => values.iter().flat_map(Val::descendants).collect(),
+            Needs::Outline => values
+                .iter()
+                .take(if function.is_lookup() {
+                    2
+                } else {
+                    values.len()
+                })
+                .collect(),
+            Needs::Nothing => Vec::new(),
+        };
+        let mut result = match Val::waiting_for(inputs.iter().copied()) {
+            Some(unknown) => unknown,
+            None => (function.run)(&Arguments(values)).map_err(|mut failure| {
+                failure.0.message = format!("{}(): {}", function.name, failure.0.message);
+                failure
+            })?,
+        };
+        self.spend(size(&result), context);
+        let from = Provenance::derived(inputs.iter().copied(), context.depth());
+        result.sensitive |= inputs.iter().any(|input| input.sensitive);
+        // A result that is one of the arguments, or a part of one, knows its own place best.
+        if result.from.site.is_none()
+            && result.from.definition.is_none()
+            && result.from.literals.is_none()
+        {
+            return Ok(result.with_provenance(from));
+        }
+        Ok(result.chosen_by(&from, context.depth()))
+    }
+
+    /// An unknown argument is the result: whether it would fail cannot be told, so the fallback
+    /// must not be taken.
+    fn first_that_works(&mut self, call: &FuncCall, context: &Context<'a>) -> Outcome {
+        functions::check_count("try", 1..=usize::MAX, call.args.len())?;
+        let mut first: Option<Failure> = None;
+        for arg in call.args.iter() {
+            match (self.eval(arg, &context.catching()), &first) {
+                (Ok(value), Some(failure)) => {
+                    return Ok(value.chosen_by(&failure.0.culprit, context.depth()));
+                }
+                (Ok(value), None) => return Ok(value),
+                (Err(failure), _) => first = first.or(Some(failure)),
+            }
+        }
+        let mut failure = first.unwrap_or_else(|| Failure::invalid("", ""));
+        failure.0.message = format!(
+            "every argument of try() fails; the first because {}",
+            failure.0.message
+        );
+        Err(failure)
+    }
+
+    fn works(&mut self, expr: &Expression, context: &Context<'a>) -> Val {
+        let (verdict, from) = match self.eval(expr, &context.catching()) {
+            Err(failure) => (false.into(), failure.0.culprit),
+            // A reference that reaches a known object has worked, whatever is inside the object.
+            Ok(value) if expr.is_traversal() && !value.is_opaque() => (true.into(), value.from),
+            Ok(value) => {
+                self.spend(value.weight(), context);
+                (
+                    Val::waiting_for(value.descendants()).unwrap_or_else(|| true.into()),
+                    value.from,
+                )
+            }
+        };
+        verdict.with_provenance(from)
+    }
+
+    fn own_function(
+        &mut self,
+        name: &str,
+        arguments: &Arguments<'_>,
+        context: &Context<'a>,
+    ) -> Outcome {
+        let first = arguments.at(0)?;
+        if name == "sensitive" {
+            self.spend(first.weight(), context);
+            self.report.secret(first);
+            return Ok(first.clone().marked(true));
+        }
+        if name == "nonsensitive" {
+            return Ok(Val {
+                sensitive: false,
+                ..first.clone()
+            });
+        }
+        if let Some(unknown) = Val::waiting_for(arguments.0) {
+            return Ok(unknown);
+        }
+        let result = match name {
+            "issensitive" => return Ok(first.sensitive.into()),
+            "abspath" => syntax::path_text(&self.absolute(&first.to_text()?)).into(),
+            _ if first.to_text()?.starts_with('~') => {
+                Val::unavailable(&format!("{name}()"), "reads from a home folder")
+            }
+            "fileexists" => self.dir.join(&*first.to_text()?).is_file().into(),
+            "filebase64" => BASE64_STANDARD
+                .encode(self.read_file(first, context)?)
+                .into(),
+            "file" => self.read_text(first, context)?.into(),
+            _ => {
+                return Ok(self
+                    .template_file(first, arguments.at(1)?, context)?
+                    .marked(first.sensitive));
+            }
+        };
+        Ok(result
+            .marked(first.sensitive)
+            .with_provenance(Provenance::derived([first], context.depth())))
+    }
+
+    fn read_file(&mut self, path: &Val, context: &Context<'a>) -> Result<Vec<u8>, Failure> {
+        let bytes = syntax::read_bytes(&self.dir.join(&*path.to_text()?)).map_err(|error| {
+            let rule = if error.kind() == io::ErrorKind::FileTooLarge {
+                LIMIT
+            } else {
+                UNREADABLE_FILE
+            };
+            Failure::new(
+                rule,
+                format!("cannot read the file {}: {error}", shown(path)),
+                "keep large files in a storage account",
+            )
+        })?;
+        self.spend(bytes.len() / limits::BYTES_PER_WEIGHT, context);
+        Ok(bytes)
+    }
+
+    /// Line ends stay as they are, because they reach Azure as they are.
+    fn read_text(&mut self, path: &Val, context: &Context<'a>) -> Result<String, Failure> {
+        String::from_utf8(self.read_file(path, context)?).map_err(|_| {
+            Failure::invalid(
+                format!("the file {} is not UTF-8 text", shown(path)),
+                "save it as UTF-8, or use filebase64()",
+            )
+        })
+    }
+
+    fn template_file(&mut self, path: &Val, variables: &Val, context: &Context<'a>) -> Outcome {
+        let text = self.read_text(path, context)?;
+        // Parsing costs far more than reading.
+        self.spend(text.len() / 4, context);
+        let file = syntax::source_file(&self.dir.join(&*path.to_text()?), &text);
+        let template = syntax::parse_template(&file)?;
+        let span = syntax::span(&file, None);
+        let mut inside = Context::new(&self.constants, &context.owner, &span);
+        inside.catching = context.catching;
+        let entries = variables.entries()?;
+        if entries.len() > limits::EVALUATION_DEPTH {
+            return Err(Failure::limit(format!(
+                "a template takes at most {} variables",
+                limits::EVALUATION_DEPTH
+            )));
+        }
+        let from = Provenance::derived(
+            std::iter::once(path).chain(entries.iter().map(|(_, value)| value)),
+            context.depth(),
+        );
+        let inside = entries
+            .into_iter()
+            .fold(inside, |inside, (name, value)| inside.binding(&name, value));
+        Ok(self
+            .template(&template, span, &inside)?
+            .with_provenance(from))
+    }
+}

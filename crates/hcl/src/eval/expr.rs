@@ -1,0 +1,243 @@
+//! Literals, collections and `for` expressions, and what becomes of an error.
+
+use std::collections::BTreeMap;
+
+use hcl_edit::expr::{Expression, ForExpr, Object, ObjectKey};
+use hcl_edit::{Decorated, Ident, Span as _};
+
+use super::Evaluator;
+use super::context::Context;
+use crate::limits;
+use crate::provenance::Provenance;
+use crate::report::{Failure, LIMIT, Outcome, UNDECLARED_REFERENCE};
+use crate::syntax::{self, Argument};
+use crate::value::{Entries, Val};
+
+impl<'a> Evaluator<'a> {
+    /// An argument's value, placed at the argument unless a caller or an inner item supplies it.
+    pub(super) fn argument(&mut self, argument: &Argument, context: &Context<'a>) -> Val {
+        let context = context.at(&argument.span);
+        let value = self.value(&argument.expr, &context);
+        // Whoever asked is about to walk the whole value.
+        let value = if self.spend(value.weight(), &context) {
+            value
+        } else {
+            Val::failed(&context.owner)
+        };
+        value.placed(context.site(&argument.span))
+    }
+
+    pub(super) fn value(&mut self, expr: &Expression, context: &Context<'a>) -> Val {
+        self.eval(expr, context)
+            .unwrap_or_else(|failure| self.fail(failure, context))
+    }
+
+    /// Unless something is catching errors, the innermost expression that fails is reported and
+    /// becomes unknown, and the rest of the value is kept.
+    pub(super) fn eval(&mut self, expr: &Expression, context: &Context<'a>) -> Outcome {
+        if !self.spend(1, context) {
+            return Ok(Val::failed(&context.owner));
+        }
+        self.depth += 1;
+        let outcome = if self.depth > limits::EVALUATION_DEPTH {
+            Err(Failure::limit(format!(
+                "references nest more than {} deep here",
+                limits::EVALUATION_DEPTH
+            )))
+        } else {
+            self.compute(expr, context).and_then(within_limits)
+        };
+        self.depth -= 1;
+        outcome.or_else(|mut failure| {
+            failure.0.span.get_or_insert_with(|| context.span_of(expr));
+            // Terraform resolves references before it evaluates, so `try` cannot hide a bad one.
+            if context.catching && ![LIMIT, UNDECLARED_REFERENCE].contains(&failure.0.rule) {
+                Err(failure)
+            } else {
+                Ok(self.fail(failure, context))
+            }
+        })
+    }
+
+    fn compute(&mut self, expr: &Expression, context: &Context<'a>) -> Outcome {
+        match expr {
+            Expression::Null(_) => Ok(Val::null()),
+            Expression::Bool(flag) => Ok((*flag.value()).into()),
+            Expression::Number(number) => Ok(
+                Val::number(number.as_f64().unwrap_or(f64::NAN)).spelt_at(context.span_of(expr))
+            ),
+            Expression::String(text) => {
+                Ok(Val::from(text.as_str()).spelt_at(context.span_of(expr)))
+            }
+            Expression::Array(items) => {
+                let values = items.iter().map(|item| {
+                    let value = self.eval(item, context)?;
+                    // Each object in a list stands for a block, and deserves a line of its own.
+                    Ok(if item.is_object() {
+                        value.placed(context.site(&context.span_of(item)))
+                    } else {
+                        value
+                    })
+                });
+                Ok(Val::tuple(values.collect::<Result<Vec<_>, Failure>>()?))
+            }
+            Expression::Object(object) => self.object(object, context),
+            Expression::StringTemplate(template) => {
+                self.template(template, context.span_of(expr), context)
+            }
+            Expression::HeredocTemplate(it) => {
+                self.template(&it.template, context.span_of(expr), context)
+            }
+            Expression::Parenthesis(it) => self.eval(it.inner(), context),
+            Expression::Variable(_) => self.traverse(expr, &[], context),
+            Expression::Traversal(it) => self.traverse(&it.expr, &it.operators, context),
+            Expression::Conditional(it) => self.conditional(it, context),
+            Expression::FuncCall(call) => self.call(call, context),
+            Expression::UnaryOp(it) => self.unary(it, context),
+            Expression::BinaryOp(it) => self.binary(it, context),
+            Expression::ForExpr(it) => self.for_expression(it, context),
+        }
+    }
+
+    fn object(&mut self, object: &Object, context: &Context<'a>) -> Outcome {
+        let mut entries = Entries::new();
+        let mut sensitive = false;
+        for (key, item) in object.iter() {
+            let name = match key {
+                ObjectKey::Ident(name) => name.as_str().into(),
+                ObjectKey::Expression(Expression::Null(_)) => "null".into(),
+                ObjectKey::Expression(expr) => self.eval(expr, context)?,
+            };
+            let value = self.eval(item.expr(), context)?;
+            if let Some(unknown) = Val::waiting_for([&name]) {
+                return Ok(unknown);
+            }
+            sensitive |= name.sensitive;
+            let span = syntax::span(
+                &context.span.file,
+                syntax::between(key.span(), item.expr().span()),
+            );
+            entries.insert(
+                name.to_text()?.to_string(),
+                value.placed(context.site(&span)),
+            );
+        }
+        Ok(Val::object(entries).marked(sensitive))
+    }
+
+    /// The context for each turn of a loop over a known collection.
+    pub(super) fn turns(
+        &mut self,
+        collection: &Val,
+        (key_name, value_name): (Option<&Decorated<Ident>>, &Decorated<Ident>),
+        context: &Context<'a>,
+    ) -> Result<Vec<Context<'a>>, Failure> {
+        if !self.spend(collection.len(), context) {
+            return Ok(Vec::new());
+        }
+        let turns = collection.pairs()?.into_iter().map(|(key, value)| {
+            let turn = context.clone().binding(value_name, value);
+            match key_name {
+                Some(name) => turn.binding(name, key),
+                None => turn,
+            }
+        });
+        Ok(turns.collect())
+    }
+
+    fn for_expression(&mut self, expr: &ForExpr, context: &Context<'a>) -> Outcome {
+        let collection = self.eval(&expr.intro.collection_expr, context)?;
+        if let Some(unknown) = Val::waiting_for([&collection]) {
+            return Ok(unknown);
+        }
+        let mut sensitive = collection.sensitive;
+        let mut weight = 0;
+        let mut items = Vec::new();
+        let mut groups: BTreeMap<String, Vec<Val>> = BTreeMap::new();
+        for turn in self.turns(
+            &collection,
+            (expr.intro.key_var.as_ref(), &expr.intro.value_var),
+            context,
+        )? {
+            if let Some(filter) = &expr.cond {
+                let keep = self.eval(&filter.expr, &turn)?;
+                if let Some(unknown) = Val::waiting_for([&keep]) {
+                    return Ok(unknown);
+                }
+                sensitive |= keep.sensitive;
+                if !keep.to_bool()? {
+                    continue;
+                }
+            }
+            let value = self.eval(&expr.value_expr, &turn)?;
+            let element = turn
+                .bindings()
+                .find(|(name, _)| *name == expr.intro.value_var.as_str());
+            let value = match element {
+                Some((_, element)) => value.chosen_by(&element.from, context.depth()),
+                None => value,
+            };
+            weight += value.weight();
+            if weight > limits::VALUE_WEIGHT {
+                return Err(Failure::too_large());
+            }
+            let Some(key_expr) = &expr.key_expr else {
+                items.push(value);
+                continue;
+            };
+            let key = self.eval(key_expr, &turn)?;
+            if let Some(unknown) = Val::waiting_for([&key]) {
+                return Ok(unknown);
+            }
+            sensitive |= key.sensitive;
+            let group = groups.entry(key.to_text()?.to_string()).or_default();
+            if !expr.grouping && !group.is_empty() {
+                let help = "make the keys differ, or put `...` after the value to group them";
+                return Err(Failure::invalid(
+                    format!("two items have the key {}", shown(&key)),
+                    help,
+                )
+                .blaming(&key));
+            }
+            group.push(value);
+        }
+        let result = match (&expr.key_expr, expr.grouping) {
+            _ if self.is_exhausted() => Val::failed(&context.owner),
+            (None, _) => Val::tuple(items),
+            (_, true) => Val::object(
+                groups
+                    .into_iter()
+                    .map(|(key, group)| (key, Val::tuple(group))),
+            ),
+            (_, false) => Val::object(
+                groups
+                    .into_iter()
+                    .filter_map(|(key, mut group)| Some((key, group.pop()?))),
+            ),
+        };
+        Ok(result
+            .marked(sensitive)
+            .with_provenance(Provenance::derived([&collection], context.depth())))
+    }
+}
+
+pub(super) fn within_limits(value: Val) -> Outcome {
+    if value.weight() > limits::VALUE_WEIGHT {
+        Err(Failure::too_large())
+    } else if value.depth() > limits::VALUE_DEPTH {
+        Err(Failure::limit(format!(
+            "this value nests more than {} deep",
+            limits::VALUE_DEPTH
+        )))
+    } else {
+        Ok(value)
+    }
+}
+
+/// A key or a path, for a message.
+pub(super) fn shown(value: &Val) -> String {
+    match value.to_text() {
+        Ok(text) if !value.sensitive => format!("`{}`", text.escape_debug()),
+        _ => poolwright_core::value::REDACTED.to_owned(),
+    }
+}

@@ -1,0 +1,293 @@
+//! Values for root variables, from the environment, tfvars files and the command line.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use hcl_edit::expr::{Expression, ObjectKey};
+use poolwright_core::finding::Finding;
+use poolwright_core::origin::{Origin, SourceFile, Span};
+use serde_json::value::RawValue;
+
+use super::Evaluator;
+use super::context::Context;
+use super::variables::is_secret;
+use crate::module::{self, Module};
+use crate::provenance::Site;
+use crate::report::{Failure, UNKNOWN_ARGUMENT, WRONG_TYPE, suggest, warning};
+use crate::syntax::{self, Block};
+use crate::value::Val;
+use crate::{Error, SYNTAX_RULE, VariableSource, border, limits};
+
+/// One `name = value` in a variable file.
+struct Setting {
+    name: String,
+    value: Val,
+    value_span: Span,
+}
+
+impl Evaluator<'_> {
+    /// From the weakest source to the strongest.
+    pub(super) fn read_root_values(&mut self, root: &Module) -> Result<(), Error> {
+        for (key, text) in &self.inputs.environment {
+            if let Some(variable) = key
+                .strip_prefix("TF_VAR_")
+                .and_then(|name| root.variable(name))
+            {
+                let value = self.typed_text(variable, text).unwrap_or_else(|reason| {
+                    let failure = Failure::new(
+                        WRONG_TYPE,
+                        format!("{key} is not valid: {reason}"),
+                        "write it as in a tfvars file",
+                    );
+                    self.fail(
+                        failure,
+                        &Context::new(
+                            &self.constants,
+                            &format!("var.{}", variable.name()),
+                            &variable.header,
+                        ),
+                    )
+                });
+                self.root_values.insert(variable.name().to_owned(), value);
+            }
+        }
+
+        let names = module::file_names(self.dir).unwrap_or_default();
+        let plain = names
+            .iter()
+            .filter(|name| matches!(name.as_str(), "terraform.tfvars" | "terraform.tfvars.json"));
+        let auto = names
+            .iter()
+            .filter(|name| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json"));
+        for path in plain.chain(auto).map(|name| self.dir.join(name)) {
+            match syntax::read_source(&path) {
+                Ok(file) => self.read_variable_file(&file, root),
+                Err(error) => module::report_unreadable(&path, &error, &mut self.report),
+            }
+        }
+
+        for source in &self.inputs.variables {
+            match source {
+                VariableSource::Assignment(assignment) => self.assign(assignment, root)?,
+                VariableSource::File(path) => {
+                    let file = syntax::read_source(path).map_err(|reason| {
+                        Error::UnreadableVariableFile {
+                            path: path.clone(),
+                            reason,
+                        }
+                    })?;
+                    self.read_variable_file(&file, root);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn assign(&mut self, assignment: &str, root: &Module) -> Result<(), Error> {
+        let split = assignment
+            .split_once('=')
+            .filter(|(name, _)| hcl_edit::Ident::try_new(*name).is_ok());
+        let (name, text) = split.ok_or(Error::MalformedAssignment)?;
+        let name = name.to_owned();
+        match root.variable(&name) {
+            Some(variable) => match self.typed_text(variable, text) {
+                Ok(value) => drop(self.root_values.insert(name, value)),
+                Err(reason) => return Err(Error::MalformedValue { name, reason }),
+            },
+            None if root.incomplete => {}
+            None => {
+                return Err(Error::UndeclaredVariable {
+                    help: nearest_variable(&name, root),
+                    name,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Text is taken as it is, unless the variable's type is one that text cannot convert to.
+    fn typed_text(&mut self, variable: &Block, text: &str) -> Result<Val, String> {
+        if variable.body.argument("type").is_none() || self.constraint(variable).is_primitive() {
+            return Ok(text.into());
+        }
+        self.constant(text)
+    }
+
+    /// The value of an HCL literal from the command line or the environment.
+    pub(super) fn constant(&mut self, text: &str) -> Result<Val, String> {
+        let file = syntax::source_file(Path::new(""), text.trim());
+        let expr = syntax::parse_expression(&file).map_err(|failure| failure.0.message)?;
+        if !is_literal(&expr) {
+            return Err("it must be a literal, with text in double quotes".to_owned());
+        }
+        let context = Context::new(&self.constants, "", &syntax::span(&file, None)).catching();
+        Ok(self
+            .eval(&expr, &context)
+            .map_err(|failure| failure.0.message)?
+            .without_provenance())
+    }
+
+    fn read_variable_file(&mut self, file: &Arc<SourceFile>, root: &Module) {
+        let is_json = file
+            .path
+            .extension()
+            .is_some_and(|extension| extension == "json");
+        let settings = if is_json {
+            json_settings(file)
+        } else {
+            self.hcl_settings(file)
+        };
+        let settings = settings.unwrap_or_else(|failure| {
+            self.report.fail("", failure, &syntax::span(file, None));
+            if root.blocks_of("variable").any(is_secret) {
+                self.report.secrets_in_unparsed(file, |_| true);
+            }
+            // Any variable may be set in there, so neither a default nor "has no value" is sure.
+            for name in root.blocks_of("variable").map(Block::name) {
+                let unknown = Val::unavailable(
+                    &format!("var.{name}"),
+                    "may be set in a file that could not be read",
+                );
+                self.root_values.insert(name.to_owned(), unknown);
+            }
+            Vec::new()
+        });
+        for Setting {
+            name,
+            value,
+            value_span,
+        } in settings
+        {
+            let variable = root.variable(&name);
+            // An undeclared name may be a secret's, misspelt.
+            if variable.is_none_or(is_secret) {
+                self.report.secret_at(&value_span);
+            }
+            if variable.is_none() && !root.incomplete {
+                let message = format!("no variable `{name}` is declared, so this value is ignored");
+                let origin = Origin {
+                    definition: None,
+                    ..value.from.origin()
+                };
+                let finding = Finding::invalid(
+                    UNKNOWN_ARGUMENT,
+                    &origin,
+                    message,
+                    nearest_variable(&name, root),
+                );
+                self.report
+                    .problem(&format!("var.{name}"), warning(finding));
+            }
+            self.root_values.insert(name, value);
+        }
+    }
+
+    fn hcl_settings(&mut self, file: &Arc<SourceFile>) -> Result<Vec<Setting>, Failure> {
+        let body = syntax::parse_body(file)?;
+        if let Some(block) = body.blocks.first() {
+            let help = format!("write {} = {{ … }}", block.made_kind());
+            return Err(
+                Failure::new(SYNTAX_RULE, "a variable file cannot hold blocks", help)
+                    .at(block.header.clone()),
+            );
+        }
+        let settings = body.arguments.iter().map(|argument| {
+            let context = Context::new(
+                &self.constants,
+                &format!("var.{}", argument.name),
+                &argument.span,
+            );
+            Setting {
+                name: argument.name.clone(),
+                value: self.argument(argument, &context),
+                value_span: argument.value_span(),
+            }
+        });
+        Ok(settings.collect())
+    }
+}
+
+fn nearest_variable(name: &str, root: &Module) -> String {
+    suggest(
+        name,
+        root.blocks_of("variable").map(Block::name),
+        "remove it, or declare the variable",
+    )
+}
+
+fn is_literal(expr: &Expression) -> bool {
+    match expr {
+        Expression::Null(_)
+        | Expression::Bool(_)
+        | Expression::Number(_)
+        | Expression::String(_) => true,
+        Expression::Array(items) => items.iter().all(is_literal),
+        Expression::Object(object) => object.iter().all(|(key, item)| {
+            is_literal(item.expr())
+                && !matches!(key, ObjectKey::Expression(key) if !is_literal(key))
+        }),
+        _ => false,
+    }
+}
+
+fn json_settings(file: &Arc<SourceFile>) -> Result<Vec<Setting>, Failure> {
+    let refusal = |error: serde_json::Error| {
+        let above: usize = file
+            .text
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1))
+            .map(str::len)
+            .sum();
+        // serde's own message can quote a value.
+        let failure = Failure::new(
+            SYNTAX_RULE,
+            "this is not a valid JSON object",
+            "look for a missing quote or bracket, or a comma too many",
+        );
+        syntax::syntax_failure(failure, file, above + error.column().saturating_sub(1))
+    };
+    // This pass bounds the nesting, which reading raw values does not.
+    let whole = border::from_json(serde_json::from_str(&file.text).map_err(refusal)?);
+    if whole.weight() > limits::VALUE_WEIGHT {
+        return Err(Failure::too_large());
+    }
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(&file.text).map_err(refusal)?;
+    let settings = members.into_iter().map(|(name, raw)| {
+        let value_span = json_span(raw, file);
+        Setting {
+            name,
+            value: json_value(raw, file),
+            value_span,
+        }
+    });
+    Ok(settings.collect())
+}
+
+fn json_value(raw: &RawValue, file: &Arc<SourceFile>) -> Val {
+    let span = json_span(raw, file);
+    let value = if let Ok(members) = serde_json::from_str::<BTreeMap<String, &RawValue>>(raw.get())
+    {
+        Val::object(
+            members
+                .into_iter()
+                .map(|(key, raw)| (key, json_value(raw, file))),
+        )
+    } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(raw.get()) {
+        Val::tuple(items.into_iter().map(|raw| json_value(raw, file)))
+    } else {
+        border::from_json(serde_json::from_str(raw.get()).unwrap_or_default())
+            .spelt_at(span.clone())
+    };
+    value.placed(Site::new(&span, 0))
+}
+
+/// A raw value borrows from the file's text, so its address gives its offset.
+fn json_span(raw: &RawValue, file: &Arc<SourceFile>) -> Span {
+    let start = raw
+        .get()
+        .as_ptr()
+        .addr()
+        .saturating_sub(file.text.as_ptr().addr());
+    syntax::span(file, Some(start..start + raw.get().len()))
+}

@@ -1,0 +1,208 @@
+//! `count` and `for_each`, on resources and module calls alike.
+
+use poolwright_core::value::Unknown;
+
+use super::Evaluator;
+use super::context::Context;
+use crate::address::Address;
+use crate::limits;
+use crate::report::{Failure, WRONG_TYPE};
+use crate::syntax::Block;
+use crate::value::{Kind, Mapping, Sequence, Val};
+
+enum Repetition {
+    Single,
+    Disabled,
+    Count(usize),
+    /// The name of each instance, with its `each.key` and `each.value`.
+    ForEach(Vec<(String, Val, Val)>),
+    Unknown(&'static str, Unknown),
+}
+
+impl<'a> Evaluator<'a> {
+    /// What a reference to the block gives: one instance, or a list or map of them.
+    pub(super) fn instantiate(
+        &mut self,
+        block: &Block,
+        address: &Address,
+        context: &Context<'a>,
+        mut make: impl FnMut(&mut Self, Address, Context<'a>) -> Val,
+    ) -> Val {
+        let mut make = |this: &mut Self, address: Address, mut context: Context<'a>| {
+            context.owner = address.to_string().into();
+            make(this, address, context)
+        };
+        let repetition = self.repetition(block, context).unwrap_or_else(|failure| {
+            let failed = self.fail(failure, context);
+            unknown_repetition("count or for_each", [&failed]).unwrap_or(Repetition::Count(0))
+        });
+        match repetition {
+            Repetition::Single => make(self, address.clone(), context.clone()),
+            Repetition::Disabled => Val::null(),
+            Repetition::Count(count) => Val::tuple((0..count).map(|index| {
+                let count = Val::object([("index".to_owned(), index.into())]);
+                make(
+                    self,
+                    address.index(index),
+                    context.clone().binding("count", count),
+                )
+            })),
+            Repetition::ForEach(all) => {
+                let instances = all.into_iter().map(|(name, key, value)| {
+                    let instance = make(
+                        self,
+                        address.key(&name),
+                        context.clone().binding("each", key_and_value(key, value)),
+                    );
+                    (name, instance)
+                });
+                Val::mapping(Mapping::Unsure, instances)
+            }
+            Repetition::Unknown(argument, unknown) => {
+                let reason = format!("its {argument} is unknown: {unknown}");
+                let type_name = block.labels.first().filter(|_| block.kind == "resource");
+                if matches!(block.kind.as_str(), "resource" | "module") {
+                    self.report.gap(
+                        &context.owner,
+                        type_name.map(String::as_str),
+                        reason,
+                        &block.header,
+                    );
+                }
+                self.outside(
+                    address,
+                    poolwright_core::value::UnknownCause::Unavailable(format!(
+                        "waits for {}",
+                        unknown.reference
+                    )),
+                )
+            }
+        }
+    }
+
+    fn repetition(&mut self, block: &Block, context: &Context<'a>) -> Result<Repetition, Failure> {
+        let repetition = match (
+            block.body.argument("count"),
+            block.body.argument("for_each"),
+        ) {
+            (Some(_), Some(both)) => {
+                return Err(Failure::invalid(
+                    "a block cannot have both `count` and `for_each`",
+                    "remove one",
+                )
+                .at(both.span.clone()));
+            }
+            (Some(argument), None) => {
+                let count = self.argument(argument, context);
+                match unknown_repetition("count", [&count]) {
+                    Some(unknown) => unknown,
+                    None => Repetition::Count(
+                        count
+                            .to_count()
+                            .map_err(|it| it.at(argument.span.clone()))?,
+                    ),
+                }
+            }
+            (None, Some(argument)) => {
+                let collection = self.argument(argument, context).detached(context.depth());
+                for_each(&collection)
+                    .map_err(|it| it.blaming(&collection).at(argument.span.clone()))?
+            }
+            (None, None) => self.enabled(block, context)?,
+        };
+        let more = match &repetition {
+            Repetition::Single => 1,
+            Repetition::Count(count) => *count,
+            Repetition::ForEach(all) => all.len(),
+            Repetition::Disabled | Repetition::Unknown(..) => 0,
+        };
+        if more > limits::INSTANCES.saturating_sub(self.instances.len() + self.scopes.len()) {
+            return Err(Failure::limit(format!(
+                "the configuration has more than {} instances of resources and modules",
+                limits::INSTANCES
+            )));
+        }
+        Ok(repetition)
+    }
+
+    /// OpenTofu's `lifecycle { enabled = … }` gives one instance or none.
+    fn enabled(&mut self, block: &Block, context: &Context<'a>) -> Result<Repetition, Failure> {
+        let Some(argument) = block
+            .body
+            .blocks_of("lifecycle")
+            .find_map(|it| it.body.argument("enabled"))
+        else {
+            return Ok(Repetition::Single);
+        };
+        let enabled = self.argument(argument, context);
+        Ok(match unknown_repetition("`enabled`", [&enabled]) {
+            Some(unknown) => unknown,
+            None if enabled
+                .to_bool()
+                .map_err(|it| it.at(argument.span.clone()))? =>
+            {
+                Repetition::Single
+            }
+            None => Repetition::Disabled,
+        })
+    }
+}
+
+pub(super) fn key_and_value(key: Val, value: Val) -> Val {
+    Val::object([("key".to_owned(), key), ("value".to_owned(), value)])
+}
+
+fn unknown_repetition<'v>(
+    argument: &'static str,
+    inputs: impl IntoIterator<Item = &'v Val>,
+) -> Option<Repetition> {
+    Some(Repetition::Unknown(
+        argument,
+        Val::waiting_for(inputs)?.pending()?.unknown.clone(),
+    ))
+}
+
+fn for_each(collection: &Val) -> Result<Repetition, Failure> {
+    let keys = collection
+        .parts()
+        .filter(|_| collection.as_sequence().is_some());
+    if let Some(unknown) = unknown_repetition("for_each", keys.chain([collection])) {
+        return Ok(unknown);
+    }
+    let collection = match collection.kind {
+        Kind::Mapping(..) | Kind::Sequence(Sequence::Set, _) => collection.clone(),
+        Kind::Sequence(Sequence::Unsure, _) => {
+            collection.with_kind(Val::sequence(Sequence::Set, collection.items()?))
+        }
+        _ => {
+            let message = format!(
+                "for_each needs a map or a set of strings, but this is {}",
+                collection.noun()
+            );
+            return Err(Failure::new(
+                WRONG_TYPE,
+                message,
+                "wrap a list in toset(), and use {} for no instances",
+            ));
+        }
+    };
+    let instances = collection
+        .pairs()?
+        .into_iter()
+        .map(|(key, value)| match &key.kind {
+            _ if key.sensitive => Err(Failure::invalid(
+                "for_each cannot take a sensitive value, because its keys are shown",
+                "wrap the keys in nonsensitive()",
+            )),
+            Kind::String(name) => Ok((name.to_string(), key.clone(), value)),
+            _ => Err(Failure::new(
+                WRONG_TYPE,
+                format!(
+                    "a set in for_each must hold strings, but this holds {}",
+                    key.noun()
+                ),
+                "make it a map with a `for` expression",
+            )),
+        });
+    Ok(Repetition::ForEach(instances.collect::<Result<_, _>>()?))
+}

@@ -1,0 +1,165 @@
+//! The evaluator. Every named value is worked out when first needed, and only once.
+
+mod assumptions;
+mod blocks;
+mod call;
+mod conditions;
+mod context;
+mod expr;
+mod ids;
+mod inputs;
+mod instances;
+mod modules;
+mod operators;
+mod reference;
+mod resources;
+mod template;
+mod traversal;
+mod type_constraint;
+mod variables;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use poolwright_core::origin::Span;
+
+use self::context::{Context, Scope};
+use self::resources::Instance;
+use crate::address::Address;
+use crate::module::{self, Module};
+use crate::report::{CYCLE, Failure, Report};
+use crate::syntax::Block;
+use crate::types::Type;
+use crate::value::Val;
+use crate::{Error, Evaluation, Inputs, limits};
+
+/// Tells apart the things that are remembered under one address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Slot {
+    /// What a reference gives.
+    Referenced,
+    /// A resource's argument or blocks, as written.
+    Written,
+    /// A pool's body with the provider's defaults.
+    Completed,
+}
+
+struct Evaluator<'a> {
+    dir: &'a Path,
+    inputs: &'a Inputs,
+    modules: &'a [Module],
+    report: Report,
+    /// Where nothing is declared: for defaults, tfvars and template files.
+    constants: Rc<Scope<'a>>,
+    scopes: Vec<Rc<Scope<'a>>>,
+    instances: Vec<Rc<Instance<'a>>>,
+    root_values: HashMap<String, Val>,
+    assumptions: Vec<(Address, Val)>,
+    /// The first spelling of each outside value's address, which later uses repeat.
+    spellings: HashMap<Vec<String>, String>,
+    constraints: HashMap<*const Block, Rc<Type>>,
+    /// `None` while the value is being worked out.
+    remembered: HashMap<(Slot, String), Option<Val>>,
+    /// The addresses being worked out, outermost first.
+    chain: Vec<String>,
+    depth: usize,
+    work: usize,
+}
+
+pub fn run(dir: &Path, inputs: &Inputs) -> Result<Evaluation, Error> {
+    let mut report = Report::default();
+    let modules = module::load(dir, &mut report)?;
+    let nothing = Module::default();
+    let root = Rc::new(Scope::root(modules.first().unwrap_or(&nothing)));
+    let mut evaluator = Evaluator {
+        dir,
+        inputs,
+        modules: &modules,
+        report,
+        constants: Rc::new(Scope::root(&nothing)),
+        scopes: Vec::new(),
+        instances: Vec::new(),
+        root_values: HashMap::new(),
+        assumptions: Vec::new(),
+        spellings: HashMap::new(),
+        constraints: HashMap::new(),
+        remembered: HashMap::new(),
+        chain: Vec::new(),
+        depth: 0,
+        work: 0,
+    };
+    evaluator.read_assumptions()?;
+    evaluator.read_root_values(root.module)?;
+    evaluator.walk(&root);
+    Ok(evaluator.report.evaluation)
+}
+
+impl Evaluator<'_> {
+    fn once(
+        &mut self,
+        slot: Slot,
+        address: &Address,
+        span: &Span,
+        work_out: impl FnOnce(&mut Self) -> Val,
+    ) -> Val {
+        let name = address.to_string();
+        let key = (slot, name.clone());
+        match self.remembered.get(&key) {
+            Some(Some(value)) => value.clone(),
+            Some(None) => {
+                let mut ring: Vec<&str> = self
+                    .chain
+                    .iter()
+                    .map(String::as_str)
+                    .skip_while(|it| *it != name)
+                    .collect();
+                ring.dedup();
+                let message = format!("{name} depends on itself: {} -> {name}", ring.join(" -> "));
+                self.report.fail(
+                    &name,
+                    Failure::new(CYCLE, message, "remove one of these references"),
+                    span,
+                );
+                Val::failed(&name)
+            }
+            None => {
+                self.remembered.insert(key.clone(), None);
+                self.chain.push(name);
+                let value = work_out(self);
+                self.chain.pop();
+                self.remembered.insert(key, Some(value.clone()));
+                value
+            }
+        }
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.work > limits::WORK
+    }
+
+    /// Counts work, and says whether evaluation may go on. Past the limit, all is unknown.
+    fn spend(&mut self, work: usize, context: &Context<'_>) -> bool {
+        let was_exhausted = self.is_exhausted();
+        self.work = self.work.saturating_add(work);
+        if self.is_exhausted() && !was_exhausted {
+            let message = format!(
+                "the configuration takes more than {} steps to evaluate",
+                limits::WORK
+            );
+            self.fail(Failure::limit(message), context);
+        }
+        !self.is_exhausted()
+    }
+
+    /// Reports a failure, and gives the unknown value that takes the place of the result.
+    fn fail(&mut self, failure: Failure, context: &Context<'_>) -> Val {
+        let value = if failure.0.rule == crate::report::UNREADABLE_FILE {
+            Val::unavailable(&context.owner, "needs a file that cannot be read")
+        } else {
+            Val::failed(&context.owner)
+        };
+        self.report.fail(&context.owner, failure, &context.span);
+        value
+    }
+}

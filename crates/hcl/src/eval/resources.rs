@@ -1,0 +1,229 @@
+//! Resources and data sources: their bodies, and what a reference to one can know.
+
+use std::rc::Rc;
+
+use poolwright_core::resource::ResourceType;
+use poolwright_core::value::UnknownCause;
+
+use super::assumptions::names_a_secret;
+use super::blocks::member_names;
+use super::context::{Context, Scope};
+use super::{Evaluator, Slot};
+use crate::address::Address;
+use crate::provenance::Site;
+use crate::syntax::Block;
+use crate::value::{Kind, Mapping, Sequence, Shape, Val};
+use crate::{Resource, border};
+
+/// Terraform reads these itself; the provider never sees them.
+const META: [&str; 7] = [
+    "count",
+    "for_each",
+    "provider",
+    "depends_on",
+    "lifecycle",
+    "provisioner",
+    "connection",
+];
+/// Azure fills these in on a pool, so being unset does not make them null.
+const COMPUTED: [&str; 4] = [
+    "principal_id",
+    "tenant_id",
+    "unique_id",
+    "node_image_version",
+];
+
+pub struct Instance<'a> {
+    pub block: &'a Block,
+    pub address: Address,
+    pub context: Context<'a>,
+}
+
+impl Instance<'_> {
+    /// `None` for a data source.
+    pub fn managed_type(&self) -> Option<&str> {
+        self.block
+            .labels
+            .first()
+            .filter(|_| self.block.kind == "resource")
+            .map(String::as_str)
+    }
+}
+
+/// What an unset argument reads as.
+#[derive(Clone, Copy, PartialEq)]
+enum Unset {
+    /// The provider's defaults have been filled in.
+    Null,
+    /// The provider may have a default, or compute it.
+    Unknown,
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn resource_instances(&mut self, scope: &Rc<Scope<'a>>, block: &'a Block) -> Val {
+        let address = scope.address_of(block);
+        self.once(Slot::Referenced, &address, &block.header, |this| {
+            this.instantiate(
+                block,
+                &address,
+                &Context::new(scope, &address, &block.header),
+                |this, address, context| {
+                    let handle = this.unknown_at(
+                        &address,
+                        UnknownCause::KnownAfterApply,
+                        Shape::Resource(this.instances.len()),
+                    );
+                    this.instances.push(Rc::new(Instance {
+                        block,
+                        address,
+                        context,
+                    }));
+                    handle
+                },
+            )
+        })
+    }
+
+    pub(super) fn walk_resource(&mut self, number: usize) {
+        let Some(instance) = self.instances.get(number).cloned() else {
+            return;
+        };
+        for lifecycle in instance.block.body.blocks_of("lifecycle") {
+            self.check_preconditions(lifecycle, &instance.context);
+        }
+        let body = self.body(&instance);
+        if let Some(type_name) = instance.managed_type() {
+            let resource = Resource {
+                address: instance.address.to_string(),
+                type_name: type_name.to_owned(),
+                body: border::lower(&body),
+            };
+            self.report.evaluation.resources.push(resource);
+        }
+    }
+
+    fn body(&mut self, instance: &Instance<'a>) -> Val {
+        let names = member_names(&instance.block.body).into_iter();
+        let body = Val::object(
+            names.filter_map(|name| Some((name.to_owned(), self.written(instance, name)?))),
+        );
+        let mut site = instance.context.site(&instance.block.header);
+        let mut scope = &instance.context.scope;
+        while let Some((call, caller)) = scope
+            .call
+            .as_ref()
+            .filter(|(call, _)| super::modules::inputs(call).next().is_some())
+        {
+            site = Site::new(&call.header, caller.depth());
+            scope = &caller.scope;
+        }
+        body.placed(site)
+    }
+
+    pub(super) fn written(&mut self, instance: &Instance<'a>, name: &str) -> Option<Val> {
+        let body = &instance.block.body;
+        let block = || {
+            body.blocks
+                .iter()
+                .find(|block| block.made_kind() == name)
+                .map(|block| &block.header)
+        };
+        let span = body
+            .argument(name)
+            .map(|argument| &argument.span)
+            .or_else(block)
+            .filter(|_| !META.contains(&name))?;
+        Some(
+            self.once(Slot::Written, &instance.address.name(name), span, |this| {
+                this.member(body, name, &instance.context)
+            }),
+        )
+    }
+
+    /// What a reference to an instance's attribute gives. `None` if only Terraform can tell.
+    pub(super) fn attribute(&mut self, number: usize, name: &str) -> Option<Val> {
+        let instance = self.instances.get(number)?.clone();
+        let address = instance.address.name(name);
+        Some(
+            self.once(Slot::Referenced, &address, &instance.block.header, |this| {
+                this.assumed(&address)
+                    .or_else(|| this.derived(&instance, name))
+                    .or_else(|| this.configured(&instance, name, &address))
+                    .unwrap_or_else(|| this.outside(&address, UnknownCause::KnownAfterApply))
+            }),
+        )
+    }
+
+    fn configured(
+        &mut self,
+        instance: &Instance<'a>,
+        name: &str,
+        address: &Address,
+    ) -> Option<Val> {
+        let pool_type = instance.managed_type().and_then(ResourceType::named);
+        let completed = pool_type.filter(|_| name != "id").and_then(|pool_type| {
+            let body = self.once(
+                Slot::Completed,
+                &instance.address,
+                &instance.block.header,
+                |this| border::raise(&pool_type.bind(&border::lower(&this.body(instance))).value),
+            );
+            body.get(name)
+        });
+        let (value, unset) = match completed {
+            Some(value) => (value, Unset::Null),
+            None => (
+                self.written(instance, name)?
+                    .detached(instance.context.depth()),
+                Unset::Unknown,
+            ),
+        };
+        let is_secret = unset == Unset::Unknown && names_a_secret(address);
+        if is_secret {
+            self.report.secret(&value);
+        }
+        is_known(name, &value, unset).then(|| self.opened(&value, address, unset).marked(is_secret))
+    }
+
+    /// Lets go of what only the provider's schema could confirm: which kind a collection is, and
+    /// that a block has no other attributes than those written.
+    fn opened(&mut self, value: &Val, address: &Address, unset: Unset) -> Val {
+        value.with_kind(match &value.kind {
+            Kind::Mapping(_, entries) => Kind::Mapping(Mapping::Unsure, entries.clone()).into(),
+            Kind::Sequence(..) => {
+                let items =
+                    value
+                        .parts()
+                        .enumerate()
+                        .map(|(index, item)| match item.as_mapping() {
+                            None => item.clone(),
+                            Some(entries) => {
+                                let address = address.index(index);
+                                let known = entries
+                                    .iter()
+                                    .filter(|(name, part)| is_known(name, part, unset));
+                                let known = Val::object(known.map(|(name, part)| {
+                                    (name.clone(), self.opened(part, &address.name(name), unset))
+                                }));
+                                item.with_kind(self.unknown_at(
+                                    &address,
+                                    UnknownCause::KnownAfterApply,
+                                    Shape::Partial(known),
+                                ))
+                            }
+                        });
+                Val::sequence(Sequence::Unsure, items)
+            }
+            _ => value.clone(),
+        })
+    }
+}
+
+fn is_known(name: &str, value: &Val, unset: Unset) -> bool {
+    match (unset, &value.kind) {
+        (Unset::Null, Kind::Null) => !COMPUTED.contains(&name),
+        (Unset::Unknown, Kind::Null) => false,
+        (Unset::Unknown, Kind::Sequence(Sequence::Blocks, _)) => value.len() > 0,
+        _ => true,
+    }
+}

@@ -1,0 +1,150 @@
+//! Encodings and hashes.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use md5::Md5;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value as Json;
+use sha1::Sha1;
+use sha2::{Digest, Sha256, Sha512};
+
+use super::{Arguments, Function, check_room, refused, unsupported, whole};
+use crate::report::{Failure, Outcome};
+use crate::value::{Kind, Val};
+use crate::{border, limits};
+
+#[rustfmt::skip]
+pub const TABLE: &[Function] = &[
+    whole("base64decode", 1..=1, |a| utf8(decode(a)?)),
+    whole("base64encode", 1..=1, |a| Ok(base64(&*a.text(0)?))),
+    whole("base64sha256", 1..=1, |a| Ok(base64(Sha256::digest(&*a.text(0)?)))),
+    whole("base64sha512", 1..=1, |a| Ok(base64(Sha512::digest(&*a.text(0)?)))),
+    whole("csvdecode", 1..=1, csvdecode),
+    whole("jsondecode", 1..=1, jsondecode),
+    whole("jsonencode", 1..=1, |a| Ok(json_text(a.at(0)?).into())),
+    whole("md5", 1..=1, |a| Ok(format!("{:x}", Md5::digest(&*a.text(0)?)).into())),
+    whole("sha1", 1..=1, |a| Ok(format!("{:x}", Sha1::digest(&*a.text(0)?)).into())),
+    whole("sha256", 1..=1, |a| Ok(format!("{:x}", Sha256::digest(&*a.text(0)?)).into())),
+    whole("sha512", 1..=1, |a| Ok(format!("{:x}", Sha512::digest(&*a.text(0)?)).into())),
+    whole("textdecodebase64", 2..=2, textdecodebase64),
+    whole("textencodebase64", 2..=2, textencodebase64),
+    whole("urlencode", 1..=1, urlencode),
+];
+
+fn base64(bytes: impl AsRef<[u8]>) -> Val {
+    BASE64_STANDARD.encode(bytes).into()
+}
+
+/// Go's decoder skips line ends and does not mind stray bits in the last character.
+fn decode(a: &Arguments<'_>) -> Result<Vec<u8>, Failure> {
+    use base64::engine::general_purpose::{GeneralPurpose, PAD};
+    let lenient = GeneralPurpose::new(
+        &base64::alphabet::STANDARD,
+        PAD.with_decode_allow_trailing_bits(true),
+    );
+    let value = a.at(0)?;
+    lenient
+        .decode(value.to_text()?.replace(['\r', '\n'], ""))
+        .map_err(|_| refused("the text is not Base64").blaming(value))
+}
+
+fn utf8(bytes: Vec<u8>) -> Outcome {
+    String::from_utf8(bytes)
+        .map(Val::from)
+        .map_err(|_| refused("the bytes are not UTF-8 text"))
+}
+
+fn textencodebase64(a: &Arguments<'_>) -> Outcome {
+    let text = a.text(0)?;
+    Ok(match a.text(1)?.to_uppercase().as_str() {
+        "UTF-8" => base64(&*text),
+        "UTF-16LE" => base64(
+            text.encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect::<Vec<_>>(),
+        ),
+        _ => unsupported("textencodebase64"),
+    })
+}
+
+fn textdecodebase64(a: &Arguments<'_>) -> Outcome {
+    let bytes = decode(a)?;
+    match (a.text(1)?.to_uppercase().as_str(), bytes.as_chunks()) {
+        ("UTF-8", _) => utf8(bytes),
+        ("UTF-16LE", (units, [])) => {
+            let units: Vec<u16> = units.iter().copied().map(u16::from_le_bytes).collect();
+            String::from_utf16(&units)
+                .map(Val::from)
+                .map_err(|_| refused("the bytes are not UTF-16 text"))
+        }
+        _ => Ok(unsupported("textdecodebase64")),
+    }
+}
+
+fn urlencode(a: &Arguments<'_>) -> Outcome {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'~');
+    Ok(utf8_percent_encode(&a.text(0)?, ESCAPED)
+        .to_string()
+        .replace("%20", "+")
+        .into())
+}
+
+/// JSON as Go writes it: no exponents, and the characters that matter to HTML escaped.
+pub fn json_text(value: &Val) -> String {
+    let quoted = |text: &str| {
+        let escape = |json: String, c: char| json.replace(c, &format!("\\u{:04x}", u32::from(c)));
+        ['<', '>', '&', '\u{2028}', '\u{2029}']
+            .into_iter()
+            .fold(Json::from(text).to_string(), escape)
+    };
+    match &value.kind {
+        Kind::Null | Kind::Unknown(_) => "null".to_owned(),
+        Kind::Bool(flag) => flag.to_string(),
+        Kind::Number(number) => number.to_string(),
+        Kind::String(text) => quoted(text),
+        Kind::Sequence(..) => format!(
+            "[{}]",
+            value.parts().map(json_text).collect::<Vec<_>>().join(",")
+        ),
+        Kind::Mapping(_, entries) => {
+            let members = entries
+                .parts
+                .iter()
+                .map(|(key, part)| format!("{}:{}", quoted(key), json_text(part)));
+            format!("{{{}}}", members.collect::<Vec<_>>().join(","))
+        }
+    }
+}
+
+fn jsondecode(a: &Arguments<'_>) -> Outcome {
+    let value = a.at(0)?;
+    let json = serde_json::from_str(&value.to_text()?);
+    json.map(border::from_json).map_err(|error| {
+        refused(&format!("the text is not JSON, from line {}", error.line())).blaming(value)
+    })
+}
+
+fn csvdecode(a: &Arguments<'_>) -> Outcome {
+    let text = a.text(0)?;
+    let malformed = |_| refused("a row has more or fewer fields than the header");
+    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    let header = reader.headers().map_err(malformed)?.clone();
+    if header.is_empty() {
+        return Err(refused("the header line is missing"));
+    }
+    let row_size = header.as_slice().len() + header.len() * limits::BYTES_PER_WEIGHT;
+    let rows = reader.records().enumerate().map(|(number, record)| {
+        check_room(number, row_size)?;
+        let record = record.map_err(malformed)?;
+        Ok(Val::object(
+            header
+                .iter()
+                .zip(&record)
+                .map(|(name, field)| (name.to_owned(), field.into())),
+        ))
+    });
+    Ok(Val::list(rows.collect::<Result<Vec<_>, Failure>>()?))
+}

@@ -1,0 +1,86 @@
+//! Regular expressions. `regex-lite` has Go's syntax and its ASCII-only `\d` and `\w`.
+
+use regex_lite::{Captures, Regex, RegexBuilder};
+
+use super::{Arguments, Function, check_room, refused, unsupported, whole};
+use crate::limits;
+use crate::report::{Failure, Outcome};
+use crate::value::Val;
+
+pub const TABLE: &[Function] = &[
+    whole("regex", 2..=2, regex),
+    whole("regexall", 2..=2, regexall),
+    whole("replace", 3..=3, replace),
+];
+
+/// `None` for a pattern that Go may still accept, such as one with `\p{L}`, or reads otherwise.
+fn compile(pattern: &str, text: &str) -> Result<Option<Regex>, Failure> {
+    if pattern.len().saturating_mul(text.len()) > limits::MATCH_WORK {
+        return Err(Failure::limit(
+            "the pattern and the text are too long to be matched",
+        ));
+    }
+    let regex = RegexBuilder::new(pattern).size_limit(1 << 18).build().ok();
+    Ok(regex.filter(|_| !pattern.contains(r"\<") && !pattern.contains(r"\>")))
+}
+
+/// The match itself, a list of its groups, or an object of its named groups.
+fn matched(regex: &Regex, captures: &Captures<'_>) -> Val {
+    let group = |number| {
+        captures
+            .get(number)
+            .map_or_else(Val::null, |found| found.as_str().into())
+    };
+    let named: Vec<_> = regex
+        .capture_names()
+        .enumerate()
+        .filter_map(|(number, name)| Some((name?.to_owned(), group(number))))
+        .collect();
+    match captures.len() {
+        1 => group(0),
+        count if named.is_empty() => Val::tuple((1..count).map(group)),
+        _ => Val::object(named),
+    }
+}
+
+fn regex(a: &Arguments<'_>) -> Outcome {
+    let text = a.text(1)?;
+    let Some(regex) = compile(&a.text(0)?, &text)? else {
+        return Ok(unsupported("regex"));
+    };
+    let subject = a.at(1)?;
+    let captures = regex
+        .captures(&text)
+        .ok_or_else(|| refused("the pattern does not match the text").blaming(subject))?;
+    Ok(matched(&regex, &captures))
+}
+
+fn regexall(a: &Arguments<'_>) -> Outcome {
+    let text = a.text(1)?;
+    let Some(regex) = compile(&a.text(0)?, &text)? else {
+        return Ok(unsupported("regexall"));
+    };
+    let matches = regex
+        .captures_iter(&text)
+        .take(limits::VALUE_WEIGHT.div_ceil(regex.captures_len()));
+    Ok(Val::list(
+        matches.map(|captures| matched(&regex, &captures)),
+    ))
+}
+
+fn replace(a: &Arguments<'_>) -> Outcome {
+    let (text, old, new) = (a.text(0)?, a.text(1)?, a.text(2)?);
+    let Some(pattern) = old
+        .strip_prefix('/')
+        .and_then(|rest| rest.strip_suffix('/'))
+    else {
+        check_room(text.matches(&*old).count(), new.len())?;
+        return Ok(text.replace(&*old, &new).into());
+    };
+    let Some(regex) = compile(pattern, &text)? else {
+        return Ok(unsupported("replace"));
+    };
+    check_room(regex.find_iter(&text).count(), new.len())?;
+    check_room(new.matches('$').count(), text.len())?;
+    Ok(regex.replace_all(&text, &*new).as_ref().into())
+}

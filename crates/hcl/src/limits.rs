@@ -1,0 +1,21 @@
+//! Bounds on time, memory and stack. `docs/evaluator.md` states them for users.
+//!
+//! The parser bounds the nesting of the syntax by itself, at 64 levels.
+
+pub const FILE_BYTES: usize = 4 << 20;
+pub const MODULE_DEPTH: usize = 32;
+/// Instances of resources, data sources and modules together.
+pub const INSTANCES: usize = 20_000;
+/// Expressions under evaluation at once, through any chain of references.
+pub const EVALUATION_DEPTH: usize = 2_000;
+/// Room for `EVALUATION_DEPTH` in a debug build. Only the pages in use cost memory.
+pub const STACK_BYTES: usize = 256 << 20;
+pub const VALUE_DEPTH: usize = 100;
+/// A value weighs one for each of its parts, and one for every `BYTES_PER_WEIGHT` of text.
+pub const VALUE_WEIGHT: usize = 250_000;
+pub const BYTES_PER_WEIGHT: usize = 32;
+pub const TEXT_BYTES: usize = VALUE_WEIGHT * BYTES_PER_WEIGHT;
+/// Expressions evaluated, plus the weight of the values built or walked.
+pub const WORK: usize = 5_000_000;
+/// A regular expression's length times that of its text, which bounds the time to match.
+pub const MATCH_WORK: usize = 50_000_000;

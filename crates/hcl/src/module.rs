@@ -1,0 +1,358 @@
+//! The declarations in a module's folder, and the tree of folders that a configuration calls.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use indexmap::IndexMap;
+use poolwright_core::origin::Span;
+use serde_json::Value as Json;
+
+use crate::report::{DUPLICATE, Failure, LIMIT, MISSING_ARGUMENT, Report, suggest};
+use crate::syntax::{self, Argument, Block, Body};
+use crate::{Error, SYNTAX_RULE, limits};
+
+/// The blocks that are evaluated, each with its labels.
+const DECLARATIONS: [(&str, &[&str]); 7] = [
+    ("resource", &["TYPE", "NAME"]),
+    ("data", &["TYPE", "NAME"]),
+    ("ephemeral", &["TYPE", "NAME"]),
+    ("variable", &["NAME"]),
+    ("output", &["NAME"]),
+    ("module", &["NAME"]),
+    ("locals", &[]),
+];
+const OTHER_BLOCKS: [&str; 8] = [
+    "terraform",
+    "provider",
+    "moved",
+    "import",
+    "removed",
+    "check",
+    "action",
+    "language",
+];
+
+#[derive(Default)]
+pub struct Module {
+    /// From the root module's folder: what `path.module` gives.
+    pub path: PathBuf,
+    /// By the name that a reference uses: `var.x`, `data.a.b`, `a.b`, `module.x`; and `output.x`.
+    pub blocks: IndexMap<String, Block>,
+    pub locals: IndexMap<String, Argument>,
+    /// For each call, the number of its module, or why that is out of reach.
+    pub callees: HashMap<String, Result<usize, String>>,
+    /// A file could not be read, so anything may be declared in it.
+    pub incomplete: bool,
+}
+
+impl Module {
+    pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
+        self.blocks.values().filter(move |block| block.kind == kind)
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&Block> {
+        self.blocks.get(&format!("var.{name}"))
+    }
+
+    fn add(&mut self, body: Body, overrides: bool, report: &mut Report) {
+        for Argument { name, span, .. } in &body.arguments {
+            let message = format!("`{name}` is set outside any block");
+            let help = "move it into a block, or into terraform.tfvars if it sets a variable";
+            report.fail("", Failure::new(SYNTAX_RULE, message, help), span);
+        }
+        for block in body.blocks {
+            match DECLARATIONS.iter().find(|(kind, _)| *kind == block.kind) {
+                Some((kind, labels)) if labels.len() != block.labels.len() => {
+                    let labels: String =
+                        labels.iter().map(|label| format!(" \"{label}\"")).collect();
+                    let message = format!("this `{kind}` block has the wrong number of labels");
+                    report.fail(
+                        "",
+                        Failure::new(SYNTAX_RULE, message, format!("write {kind}{labels} {{")),
+                        &block.header,
+                    );
+                    self.incomplete = true;
+                }
+                Some(("locals", _)) => self.add_locals(block.body.arguments, overrides, report),
+                Some(_) => self.add_block(block, overrides, report),
+                None if OTHER_BLOCKS.contains(&block.kind.as_str()) => {}
+                None => {
+                    let kinds = DECLARATIONS
+                        .iter()
+                        .map(|(kind, _)| *kind)
+                        .chain(OTHER_BLOCKS);
+                    let help = suggest(
+                        &block.kind,
+                        kinds,
+                        "move it inside the block that it belongs to",
+                    );
+                    let message = format!("`{}` is not a kind of top-level block", block.kind);
+                    report.fail("", Failure::new(SYNTAX_RULE, message, help), &block.header);
+                    self.incomplete = true;
+                }
+            }
+        }
+    }
+
+    fn add_locals(&mut self, locals: Vec<Argument>, overrides: bool, report: &mut Report) {
+        for local in locals {
+            match self.locals.get(&local.name) {
+                Some(first) if !overrides => duplicate(
+                    &format!("local.{}", local.name),
+                    &first.span,
+                    &local.span,
+                    report,
+                ),
+                _ => drop(self.locals.insert(local.name.clone(), local)),
+            }
+        }
+    }
+
+    fn add_block(&mut self, block: Block, overrides: bool, report: &mut Report) {
+        let name = reference_parts(&block).join(".");
+        match self.blocks.get_mut(&name) {
+            Some(base) if overrides => override_body(&mut base.body, block.body),
+            Some(first) => duplicate(&name, &first.header, &block.header, report),
+            None => drop(self.blocks.insert(name, block)),
+        }
+    }
+}
+
+/// The names by which an expression refers to a block.
+pub fn reference_parts(block: &Block) -> Vec<&str> {
+    let prefix = match block.kind.as_str() {
+        "resource" => None,
+        "variable" => Some("var"),
+        kind => Some(kind),
+    };
+    prefix
+        .into_iter()
+        .chain(block.labels.iter().map(String::as_str))
+        .collect()
+}
+
+fn duplicate(name: &str, first: &Span, second: &Span, report: &mut Report) {
+    let help = format!(
+        "rename or remove this one, or the one at {}:{}",
+        first.file.path.display(),
+        first.line()
+    );
+    report.fail(
+        name,
+        Failure::new(DUPLICATE, format!("{name} is declared twice"), help),
+        second,
+    );
+}
+
+/// <https://developer.hashicorp.com/terraform/language/files/override>
+fn override_body(base: &mut Body, mut over: Body) {
+    base.arguments
+        .retain(|argument| over.argument(&argument.name).is_none());
+    base.arguments.append(&mut over.arguments);
+    let replaced =
+        |kind: &str| kind != "lifecycle" && over.blocks.iter().any(|it| it.made_kind() == kind);
+    base.blocks.retain(|block| !replaced(block.made_kind()));
+    base.blocks.append(&mut over.blocks);
+}
+
+/// The root module first, then every module that it calls. A folder is read once.
+pub fn load(dir: &Path, report: &mut Report) -> Result<Vec<Module>, Error> {
+    let manifest =
+        syntax::read_bytes(&dir.join(".terraform/modules/modules.json")).unwrap_or_default();
+    let mut loader = Loader {
+        dir,
+        report,
+        manifest: serde_json::from_slice(&manifest).unwrap_or_default(),
+        modules: Vec::new(),
+        numbers: HashMap::new(),
+    };
+    loader.load(PathBuf::new(), &[])?;
+    Ok(loader.modules)
+}
+
+/// The names in a folder, in Terraform's order.
+pub fn file_names(folder: &Path) -> io::Result<Vec<String>> {
+    let entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+    let files = entries.iter().filter(|entry| !entry.path().is_dir());
+    let mut names: Vec<String> = files
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
+    names.sort();
+    Ok(names)
+}
+
+/// Reports a file whose text could not be had.
+pub fn report_unreadable(path: &Path, error: &io::Error, report: &mut Report) {
+    let span = syntax::span(&syntax::source_file(path, ""), None);
+    let message = format!("cannot read {}: {error}", span.file.path.display());
+    match error.kind() {
+        io::ErrorKind::InvalidData => report.fail(
+            "",
+            Failure::new(SYNTAX_RULE, message, "save it as UTF-8"),
+            &span,
+        ),
+        io::ErrorKind::FileTooLarge => {
+            report.fail("", Failure::new(LIMIT, message, "split it"), &span)
+        }
+        _ => report.gap("", None, message, &span),
+    }
+}
+
+struct Loader<'a> {
+    dir: &'a Path,
+    report: &'a mut Report,
+    /// What `terraform init` downloaded.
+    manifest: Json,
+    modules: Vec<Module>,
+    numbers: HashMap<PathBuf, usize>,
+}
+
+impl Loader<'_> {
+    /// `calls` names the module calls that lead here.
+    fn load(&mut self, path: PathBuf, calls: &[&str]) -> Result<usize, Error> {
+        let folder = self.dir.join(&path);
+        let shown = if calls.is_empty() {
+            self.dir.to_owned()
+        } else {
+            syntax::tidy(&folder)
+        };
+        let unreadable = |reason| Error::UnreadableFolder {
+            path: shown.clone(),
+            reason,
+        };
+        let identity = fs::canonicalize(&folder).map_err(unreadable)?;
+        if let Some(number) = self.numbers.get(&identity) {
+            return Ok(*number);
+        }
+        let files = configuration_files(&file_names(&folder).map_err(unreadable)?);
+        if files.is_empty() {
+            return Err(Error::NoConfiguration(shown));
+        }
+        let number = self.modules.len();
+        self.numbers.insert(identity, number);
+        self.modules.push(Module::default());
+
+        let mut module = Module {
+            path,
+            ..Module::default()
+        };
+        for (overrides, name) in files {
+            match self.read(&folder.join(name)) {
+                Some(body) => module.add(body, overrides, self.report),
+                None => module.incomplete = true,
+            }
+        }
+        let callees = module.blocks_of("module").map(|call| {
+            let callee = self.callee(call, &module.path, &[calls, &[call.name()]].concat());
+            (call.name().to_owned(), callee)
+        });
+        module.callees = callees.collect();
+        if let Some(slot) = self.modules.get_mut(number) {
+            *slot = module;
+        }
+        Ok(number)
+    }
+
+    fn read(&mut self, path: &Path) -> Option<Body> {
+        let file = syntax::read_source(path)
+            .inspect_err(|error| report_unreadable(path, error, self.report))
+            .ok()?;
+        let start = syntax::span(&file, None);
+        if path
+            .extension()
+            .is_some_and(|extension| extension == "json")
+        {
+            let reason = format!(
+                "{} is in JSON syntax, which is not read",
+                file.path.display()
+            );
+            self.report.gap("", None, reason, &start);
+            return None;
+        }
+        let body = syntax::parse_body(&file)
+            .map_err(|failure| self.report.fail("", failure, &start))
+            .ok();
+        if body.is_none() && (file.text.contains("sensitive") || file.text.contains("ephemeral")) {
+            self.report.secrets_in_unparsed(&file, |line| {
+                line.contains("default") || line.contains("sensitive(")
+            });
+        }
+        body
+    }
+
+    fn callee(&mut self, call: &Block, caller: &Path, calls: &[&str]) -> Result<usize, String> {
+        let Some(source) = call.body.argument("source") else {
+            let failure = Failure::new(
+                MISSING_ARGUMENT,
+                "this module call has no `source`",
+                "add source = \"./FOLDER\"",
+            );
+            self.report
+                .fail(&format!("module.{}", call.name()), failure, &call.header);
+            return Err("has no source".to_owned());
+        };
+        if calls.len() > limits::MODULE_DEPTH {
+            return Err(format!(
+                "lies more than {} module calls deep",
+                limits::MODULE_DEPTH
+            ));
+        }
+        let source = source
+            .expr
+            .as_str()
+            .ok_or("has a source that is not a plain string")?;
+        let is_local = ["./", "../", ".\\", "..\\"]
+            .iter()
+            .any(|start| source.starts_with(start));
+        let path = if is_local || Path::new(source).is_absolute() {
+            caller.join(source.replace('\\', "/"))
+        } else {
+            // The source is not repeated: a Git address may hold a token.
+            self.downloaded(&calls.join("."), source)
+                .ok_or("is a remote module that `terraform init` has not downloaded")?
+        };
+        self.load(syntax::tidy(&path), calls)
+            .map_err(|error| match error {
+                Error::NoConfiguration(path) => {
+                    format!("is missing: {} holds no .tf file", path.display())
+                }
+                error => format!("is missing: {error}"),
+            })
+    }
+
+    fn downloaded(&self, key: &str, source: &str) -> Option<PathBuf> {
+        let records = self.manifest.get("Modules")?.as_array()?;
+        let record = records.iter().find(|record| record["Key"] == key)?;
+        // Terraform records the source in full, with a host before it and `.git` inside it.
+        let bare = |address: &str| address.replace(".git", "");
+        let is_current = bare(record["Source"].as_str()?).ends_with(&bare(source));
+        record["Dir"]
+            .as_str()
+            .filter(|_| is_current)
+            .map(PathBuf::from)
+    }
+}
+
+/// The files to read, each with whether it overrides. Overrides come last.
+fn configuration_files(names: &[String]) -> Vec<(bool, String)> {
+    let mut files: Vec<(bool, String)> = names
+        .iter()
+        .filter(|name| !name.starts_with('.'))
+        .filter_map(|name| {
+            let plain = name.strip_suffix(".json").unwrap_or(name);
+            let (stem, extension) = plain.rsplit_once('.')?;
+            let shadow = format!("{stem}.tofu{}", name.strip_prefix(plain)?);
+            let is_read =
+                extension == "tofu" || (extension == "tf" && names.binary_search(&shadow).is_err());
+            is_read.then(|| {
+                (
+                    stem == "override" || stem.ends_with("_override"),
+                    name.clone(),
+                )
+            })
+        })
+        .collect();
+    files.sort();
+    files
+}

@@ -1,0 +1,240 @@
+//! Reading files into blocks and arguments that know their place.
+
+mod whitespace;
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use hcl_edit::Span as _;
+use hcl_edit::expr::Expression;
+use hcl_edit::parser;
+use hcl_edit::structure::{self, Structure};
+use hcl_edit::template::Template;
+use poolwright_core::origin::{SourceFile, Span};
+
+use crate::report::{Failure, LIMIT};
+use crate::{SYNTAX_RULE, limits};
+
+#[derive(Default)]
+pub struct Body {
+    pub arguments: Vec<Argument>,
+    pub blocks: Vec<Block>,
+}
+
+pub struct Argument {
+    pub name: String,
+    pub expr: Expression,
+    /// The whole of `name = value`.
+    pub span: Span,
+}
+
+pub struct Block {
+    pub kind: String,
+    pub labels: Vec<String>,
+    /// The kind and the labels.
+    pub header: Span,
+    pub body: Body,
+}
+
+impl Body {
+    pub fn argument(&self, name: &str) -> Option<&Argument> {
+        self.arguments.iter().find(|argument| argument.name == name)
+    }
+
+    pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
+        self.blocks.iter().filter(move |block| block.kind == kind)
+    }
+
+    /// The value of an argument that Terraform wants as a plain `true` or `false`.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        let expr = &self.argument(name)?.expr;
+        expr.as_bool().or_else(|| expr.as_str()?.parse().ok())
+    }
+
+    fn new(body: structure::Body, file: &Arc<SourceFile>) -> Self {
+        let mut new = Self::default();
+        for structure in body {
+            match structure {
+                Structure::Attribute(attribute) => new.arguments.push(Argument {
+                    name: attribute.key.as_str().to_owned(),
+                    span: span(
+                        file,
+                        between(attribute.key.span(), attribute.value.span()).or(attribute.span()),
+                    ),
+                    expr: attribute.value,
+                }),
+                Structure::Block(block) => {
+                    let last = block.labels.last().and_then(|label| label.span());
+                    new.blocks.push(Block {
+                        kind: block.ident.as_str().to_owned(),
+                        labels: block
+                            .labels
+                            .iter()
+                            .map(|label| label.as_str().to_owned())
+                            .collect(),
+                        header: span(
+                            file,
+                            between(block.ident.span(), last).or(block.ident.span()),
+                        ),
+                        body: Self::new(block.body, file),
+                    });
+                }
+            }
+        }
+        new
+    }
+}
+
+impl Argument {
+    pub fn value_span(&self) -> Span {
+        span(&self.span.file, self.expr.span())
+    }
+}
+
+impl Block {
+    /// The last label, which names a variable, output, module call or resource.
+    pub fn name(&self) -> &str {
+        self.labels.last().map_or("", String::as_str)
+    }
+
+    /// The type of block that this makes, whether it is `dynamic` or not.
+    pub fn made_kind(&self) -> &str {
+        if self.kind == "dynamic" {
+            self.name()
+        } else {
+            &self.kind
+        }
+    }
+}
+
+pub fn span(file: &Arc<SourceFile>, range: Option<Range<usize>>) -> Span {
+    Span {
+        file: file.clone(),
+        range: range.unwrap_or_default(),
+    }
+}
+
+/// From the start of `first` to the end of `last`.
+pub fn between(first: Option<Range<usize>>, last: Option<Range<usize>>) -> Option<Range<usize>> {
+    Some(first?.start..last?.end)
+}
+
+pub fn source_file(path: &Path, text: &str) -> Arc<SourceFile> {
+    Arc::new(SourceFile {
+        path: tidy(path),
+        text: text.to_owned(),
+    })
+}
+
+pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    // Opening a pipe could wait for ever.
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?
+        .take(limits::FILE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    if bytes.len() > limits::FILE_BYTES {
+        let message = format!(
+            "it is larger than the limit of {} MiB",
+            limits::FILE_BYTES >> 20
+        );
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    Ok(bytes)
+}
+
+/// A configuration or variable file, without a byte order mark and with Unix line ends.
+pub fn read_source(path: &Path) -> io::Result<Arc<SourceFile>> {
+    let text = String::from_utf8(read_bytes(path)?)
+        .ok()
+        .filter(|text| !text.contains('\0'));
+    let text =
+        text.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8 text"))?;
+    Ok(source_file(
+        path,
+        &text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+    ))
+}
+
+/// The path without `./` and `name/../`.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for component in path.components() {
+        match (component, tidied.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => {
+                tidied.pop();
+            }
+            _ => tidied.push(component),
+        }
+    }
+    tidied
+}
+
+/// A path as Terraform spells it: with slashes, and `.` for the folder itself.
+pub fn path_text(path: &Path) -> String {
+    let text = path
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/");
+    if text.is_empty() {
+        ".".to_owned()
+    } else {
+        text
+    }
+}
+
+pub fn parse_body(file: &Arc<SourceFile>) -> Result<Body, Failure> {
+    let mut body = parser::parse_body(&file.text).map_err(|error| parse_failure(&error, file))?;
+    whitespace::settle_body(&mut body, &file.text);
+    Ok(Body::new(body, file))
+}
+
+pub fn parse_expression(file: &Arc<SourceFile>) -> Result<Expression, Failure> {
+    let mut expr = parser::parse_expr(&file.text).map_err(|error| parse_failure(&error, file))?;
+    whitespace::settle_expression(&mut expr, &file.text);
+    Ok(expr)
+}
+
+pub fn parse_template(file: &Arc<SourceFile>) -> Result<Template, Failure> {
+    let mut template =
+        parser::parse_template(&file.text).map_err(|error| parse_failure(&error, file))?;
+    whitespace::settle_template(&mut template, &file.text);
+    Ok(template)
+}
+
+fn parse_failure(error: &parser::Error, file: &Arc<SourceFile>) -> Failure {
+    let message = error.message();
+    let (rule, help) = if message.contains("at most") {
+        (LIMIT, "move parts of it into locals")
+    } else if message.contains("redefined") {
+        (SYNTAX_RULE, "remove one of the two")
+    } else if message.contains("escape sequence") {
+        (SYNTAX_RULE, r"write a backslash as \\")
+    } else {
+        (
+            SYNTAX_RULE,
+            "look for a missing quote, comma, `=` or closing bracket here or just above",
+        )
+    };
+    syntax_failure(
+        Failure::new(rule, message, help),
+        file,
+        error.location().offset(),
+    )
+}
+
+/// Points `failure` at the character at a byte offset.
+pub fn syntax_failure(mut failure: Failure, file: &Arc<SourceFile>, offset: usize) -> Failure {
+    let at = file
+        .text
+        .char_indices()
+        .take_while(|(start, _)| *start <= offset)
+        .last();
+    failure.0.span = Some(span(file, at.map(|(start, c)| start..start + c.len_utf8())));
+    failure
+}

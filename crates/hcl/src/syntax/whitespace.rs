@@ -1,0 +1,181 @@
+//! Settles the text of templates once, after parsing: strip markers and `<<-` indentation.
+//!
+//! hcl-edit leaves strip markers alone, and removes indentation without looking inside directives
+//! or passing over blank lines. So the literals are read from the source again and treated as
+//! Terraform treats them: line by line, stripping first and unindenting second.
+
+use hcl_edit::expr::Expression;
+use hcl_edit::structure::Body;
+use hcl_edit::template::{Directive, Element, Strip, Template};
+use hcl_edit::visit_mut::{VisitMut, visit_expr_mut};
+use hcl_edit::{Span, Spanned, parser};
+
+pub fn settle_body(body: &mut Body, source: &str) {
+    Settler(source).visit_body_mut(body);
+}
+
+pub fn settle_expression(expr: &mut Expression, source: &str) {
+    Settler(source).visit_expr_mut(expr);
+}
+
+pub fn settle_template(template: &mut Template, source: &str) {
+    settle(template, source, Form::Lines);
+    Settler(source).visit_template_mut(template);
+}
+
+struct Settler<'a>(&'a str);
+
+impl VisitMut for Settler<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expression) {
+        let written = expr.span().and_then(|range| self.0.get(range));
+        match expr {
+            Expression::StringTemplate(template) => settle(template, self.0, Form::Quoted),
+            Expression::HeredocTemplate(heredoc) => {
+                let indented = written.is_some_and(|text| text.starts_with("<<-"));
+                settle(
+                    &mut heredoc.template,
+                    self.0,
+                    if indented {
+                        Form::IndentedLines
+                    } else {
+                        Form::Lines
+                    },
+                );
+            }
+            _ => {}
+        }
+        visit_expr_mut(self, expr);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Quoted,
+    Lines,
+    IndentedLines,
+}
+
+enum Token {
+    /// A line, or less, of the literal with this number.
+    Text(usize, String),
+    /// `${…}` or `%{…}`.
+    Marker(Strip),
+}
+
+struct Flattened<'a> {
+    source: &'a str,
+    form: Form,
+    literals: Vec<&'a mut Spanned<String>>,
+    tokens: Vec<Token>,
+}
+
+fn settle(template: &mut Template, source: &str, form: Form) {
+    let mut flat = Flattened {
+        source,
+        form,
+        literals: Vec::new(),
+        tokens: Vec::new(),
+    };
+    flat.add(template);
+    strip(&mut flat.tokens);
+    if form == Form::IndentedLines {
+        unindent(&mut flat.tokens);
+    }
+    for token in flat.tokens {
+        if let Token::Text(number, text) = token
+            && let Some(literal) = flat.literals.get_mut(number)
+        {
+            literal.push_str(&text);
+        }
+    }
+}
+
+impl<'a> Flattened<'a> {
+    fn add(&mut self, template: &'a mut Template) {
+        for element in template.iter_mut() {
+            match element {
+                Element::Literal(literal) => self.add_literal(literal),
+                Element::Interpolation(it) => self.tokens.push(Token::Marker(it.strip)),
+                Element::Directive(directive) => match &mut **directive {
+                    Directive::If(it) => {
+                        self.add_branch(it.if_expr.strip, &mut it.if_expr.template);
+                        if let Some(otherwise) = &mut it.else_expr {
+                            self.add_branch(otherwise.strip, &mut otherwise.template);
+                        }
+                        self.tokens.push(Token::Marker(it.endif_expr.strip));
+                    }
+                    Directive::For(it) => {
+                        self.add_branch(it.for_expr.strip, &mut it.for_expr.template);
+                        self.tokens.push(Token::Marker(it.endfor_expr.strip));
+                    }
+                },
+            }
+        }
+    }
+
+    fn add_branch(&mut self, opening: Strip, template: &'a mut Template) {
+        self.tokens.push(Token::Marker(opening));
+        self.add(template);
+    }
+
+    fn add_literal(&mut self, literal: &'a mut Spanned<String>) {
+        let number = self.literals.len();
+        let written = literal
+            .span()
+            .and_then(|range| self.source.get(range))
+            .unwrap_or_default();
+        if self.form == Form::Quoted {
+            // Inside a directive the parser leaves backslash escapes as they are.
+            let reread = parser::parse_expr(&format!("\"{written}\"")).ok();
+            let text = reread
+                .as_ref()
+                .and_then(Expression::as_str)
+                .unwrap_or(literal.as_str());
+            self.tokens.push(Token::Text(number, text.to_owned()));
+        } else {
+            let text = written.replace("$${", "${").replace("%%{", "%{");
+            self.tokens.extend(
+                text.split_inclusive('\n')
+                    .map(|line| Token::Text(number, line.to_owned())),
+            );
+        }
+        literal.clear();
+        self.literals.push(literal);
+    }
+}
+
+fn strip(tokens: &mut [Token]) {
+    for at in 1..tokens.len() {
+        match tokens.get_mut(at - 1..=at) {
+            Some([Token::Text(_, text), Token::Marker(next)]) if next.strip_start() => {
+                *text = text.trim_end().to_owned()
+            }
+            Some([Token::Marker(last), Token::Text(_, text)]) if last.strip_end() => {
+                *text = text.trim_start().to_owned()
+            }
+            _ => {}
+        }
+    }
+}
+
+fn unindent(tokens: &mut [Token]) {
+    let mut least = usize::MAX;
+    let mut line_starts = Vec::new();
+    let mut starts_line = true;
+    for token in tokens {
+        let ends_line = matches!(token, Token::Text(_, text) if text.ends_with('\n'));
+        match token {
+            _ if !starts_line => {}
+            Token::Marker(_) => return,
+            Token::Text(_, text) if ends_line && text.trim().is_empty() => {}
+            Token::Text(_, text) => {
+                least = least.min(text.chars().take_while(|c| c.is_whitespace()).count());
+                line_starts.push(text);
+            }
+        }
+        starts_line = ends_line;
+    }
+    for text in line_starts {
+        *text = text.chars().skip(least).collect();
+    }
+}
