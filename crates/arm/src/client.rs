@@ -239,3 +239,60 @@ fn reasons(error: &reqwest::Error) -> String {
         .collect::<Vec<_>>()
         .join(": ")
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    use tokio_util::sync::CancellationToken;
+
+    use super::*;
+
+    const HANG_UP: u16 = 0;
+
+    /// Exchanges one request with a server that answers with these statuses in turn.
+    async fn exchange_with(script: Vec<u16>) -> (u16, bool) {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        tokio::spawn(async move {
+            for status in script {
+                let (mut stream, _) = listener.accept().await.unwrap();
+                assert_ne!(stream.read(&mut [0; 1024]).await.unwrap(), 0);
+                if status != HANG_UP {
+                    let reply = format!(
+                        "HTTP/1.1 {status} X\r\nRetry-After: 0\r\nConnection: close\r\n\r\n"
+                    );
+                    stream.write_all(reply.as_bytes()).await.unwrap();
+                }
+            }
+        });
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .build()
+            .unwrap();
+        let watch = Watch::new(Duration::from_secs(60), CancellationToken::new());
+        let reply = exchange(|| http.get(&url), &watch).await.unwrap();
+        (reply.status, reply.repeated)
+    }
+
+    #[tokio::test]
+    async fn passing_faults_are_retried_and_refusals_are_not() {
+        assert_eq!(exchange_with(vec![400, 200]).await, (400, false));
+        assert_eq!(exchange_with(vec![429, 200]).await, (200, false));
+        assert_eq!(exchange_with(vec![503, 504, 412]).await, (412, true));
+        assert_eq!(exchange_with(vec![HANG_UP, 200]).await, (200, true));
+    }
+
+    #[tokio::test]
+    async fn retries_end() {
+        let script = [vec![503; MOST_ATTEMPTS as usize], vec![200]].concat();
+        assert_eq!(exchange_with(script).await.0, 503);
+    }
+
+    #[test]
+    fn a_metadata_host_is_only_a_host() {
+        assert!(metadata_url("localhost:8443").is_ok());
+        assert!(metadata_url("https://localhost:8443").is_err());
+        assert!(metadata_url("localhost/path").is_err());
+    }
+}
