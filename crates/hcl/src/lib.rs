@@ -5,6 +5,7 @@
 
 mod address;
 mod border;
+mod compare;
 mod convert;
 mod eval;
 mod functions;

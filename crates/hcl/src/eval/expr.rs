@@ -104,7 +104,9 @@ impl<'a> Evaluator<'a> {
         let mut sensitive = false;
         for (key, item) in object.iter() {
             let name = match key {
-                ObjectKey::Ident(name) => name.as_str().into(),
+                ObjectKey::Ident(_) => syntax::key_name(key, &context.span.file)
+                    .unwrap_or_default()
+                    .into(),
                 ObjectKey::Expression(Expression::Null(_)) => "null".into(),
                 ObjectKey::Expression(expr) => self.eval(expr, context)?,
             };

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use hcl_edit::expr::{Expression, ObjectKey};
+use hcl_edit::expr::Expression;
 
 use super::Evaluator;
 use super::context::Context;
 use crate::report::{Failure, WRONG_TYPE, suggest};
-use crate::syntax::Block;
+use crate::syntax::{Block, key_name};
 use crate::types::{Attribute, Type};
 use crate::value::{Sequence, Val};
 
@@ -59,10 +59,7 @@ impl<'a> Evaluator<'a> {
             }
             ("object", [Expression::Object(object)]) => {
                 let attributes = object.iter().filter_map(|(key, item)| {
-                    let name = match key {
-                        ObjectKey::Ident(name) => name.as_str(),
-                        ObjectKey::Expression(key) => key.as_str()?,
-                    };
+                    let name = key_name(key, &context.span.file)?;
                     Some((name.to_owned(), self.read_attribute(item.expr(), context)))
                 });
                 Type::Object(attributes.collect())

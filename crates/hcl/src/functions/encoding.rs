@@ -28,6 +28,7 @@ pub const TABLE: &[Function] = &[
     whole("textdecodebase64", 2..=2, textdecodebase64),
     whole("textencodebase64", 2..=2, textencodebase64),
     whole("urlencode", 1..=1, urlencode),
+    whole("yamldecode", 1..=1, super::yaml::yamldecode),
 ];
 
 fn base64(bytes: impl AsRef<[u8]>) -> Val {

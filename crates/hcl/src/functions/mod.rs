@@ -10,6 +10,7 @@ mod network;
 mod numbers;
 mod patterns;
 mod strings;
+mod yaml;
 
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -19,21 +20,14 @@ use crate::report::{Failure, Outcome};
 use crate::value::Val;
 
 /// Their result differs from one run or machine to the next.
-pub const IMPURE: [&str; 6] = [
-    "bcrypt",
-    "pathexpand",
-    "plantimestamp",
-    "timestamp",
-    "uuid",
-    "ephemeralasnull",
-];
+pub const IMPURE: [&str; 5] = ["bcrypt", "pathexpand", "plantimestamp", "timestamp", "uuid"];
 
 /// Real functions that give an unknown value here.
 #[rustfmt::skip]
 pub const UNSUPPORTED: &[&str] = &[
-    "base64gunzip", "base64gzip", "convert", "filebase64sha256", "filebase64sha512", "filemd5",
+    "base64gunzip", "base64gzip", "convert", "ephemeralasnull", "filebase64sha256", "filebase64sha512", "filemd5",
     "fileset", "filesha1", "filesha256", "filesha512", "formatdate", "rsadecrypt", "templatestring",
-    "timeadd", "timecmp", "type", "urldecode", "uuidv5", "yamldecode", "yamlencode",
+    "timeadd", "timecmp", "type", "urldecode", "uuidv5", "yamlencode",
 ];
 
 const MANY: usize = usize::MAX;

@@ -1,5 +1,6 @@
 //! Reading files into blocks and arguments that know their place.
 
+mod mend;
 mod whitespace;
 
 use std::fs::{self, File};
@@ -9,12 +10,13 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use hcl_edit::Span as _;
-use hcl_edit::expr::Expression;
+use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::parser;
 use hcl_edit::structure::{self, Structure};
 use hcl_edit::template::Template;
 use poolwright_core::origin::{SourceFile, Span};
 
+use self::mend::Mended;
 use crate::report::{Failure, LIMIT};
 use crate::{SYNTAX_RULE, limits};
 
@@ -189,13 +191,13 @@ pub fn path_text(path: &Path) -> String {
 }
 
 pub fn parse_body(file: &Arc<SourceFile>) -> Result<Body, Failure> {
-    let mut body = parser::parse_body(&file.text).map_err(|error| parse_failure(&error, file))?;
+    let mut body = parse_mended(file, parser::parse_body)?;
     whitespace::settle_body(&mut body, &file.text);
     Ok(Body::new(body, file))
 }
 
 pub fn parse_expression(file: &Arc<SourceFile>) -> Result<Expression, Failure> {
-    let mut expr = parser::parse_expr(&file.text).map_err(|error| parse_failure(&error, file))?;
+    let mut expr = parse_mended(file, parser::parse_expr)?;
     whitespace::settle_expression(&mut expr, &file.text);
     Ok(expr)
 }
@@ -205,6 +207,42 @@ pub fn parse_template(file: &Arc<SourceFile>) -> Result<Template, Failure> {
         parser::parse_template(&file.text).map_err(|error| parse_failure(&error, file))?;
     whitespace::settle_template(&mut template, &file.text);
     Ok(template)
+}
+
+fn parse_mended<T>(
+    file: &Arc<SourceFile>,
+    parse: fn(&str) -> Result<T, parser::Error>,
+) -> Result<T, Failure> {
+    let mut mended = Mended::new(&file.text).map_err(|line_end| {
+        let help = "close it on the same line, or use a heredoc for several lines";
+        syntax_failure(
+            Failure::new(SYNTAX_RULE, "this string has no closing quote", help),
+            file,
+            line_end.saturating_sub(1),
+        )
+    })?;
+    let mut spare_letters = b'A'..=b'Z';
+    loop {
+        let error = match parse(mended.text()) {
+            Ok(parsed) => return Ok(parsed),
+            Err(error) => error,
+        };
+        let letter = spare_letters
+            .next()
+            .filter(|_| error.message().contains("redefined object key"));
+        if !letter.is_some_and(|letter| mended.rename_key(error.location().offset(), letter)) {
+            return Err(parse_failure(&error, file));
+        }
+    }
+}
+
+/// An object key that is not computed. A repeated one was renamed to get it past the parser, so
+/// the name is read from the file.
+pub fn key_name<'a>(key: &'a ObjectKey, file: &'a SourceFile) -> Option<&'a str> {
+    match key {
+        ObjectKey::Ident(_) => Some(file.text.get(key.span()?)?.trim_matches('"')),
+        ObjectKey::Expression(expr) => expr.as_str(),
+    }
 }
 
 fn parse_failure(error: &parser::Error, file: &Arc<SourceFile>) -> Failure {

@@ -1,0 +1,163 @@
+use serde_json::json;
+
+use crate::{check_problem, output, run};
+
+const CALLEE: &str = r#"
+#- m/main.tf
+variable "name" { type = string }
+variable "size" {
+  default  = 1
+  nullable = false
+}
+variable "disks" {
+  type    = list(object({ lun = number, caching = optional(string, "None") }))
+  default = []
+  validation {
+    condition     = alltrue([for disk in var.disks : contains(["None", "ReadOnly"], disk.caching)])
+    error_message = "Caching is None or ReadOnly."
+  }
+}
+resource "a" "b" {}
+output "name" { value = var.name }
+output "size" { value = var.size }
+"#;
+
+fn call(arguments: &str) -> String {
+    format!("module \"m\" {{\nsource = \"./m\"\n{arguments}\n}}{CALLEE}")
+}
+
+#[test]
+fn a_module_has_instances() {
+    let evaluation = run(&format!(
+        "output \"x\" {{ value = module.m }}\n{}",
+        call("for_each = toset([\"k\"])\nname = each.key\nsize = null")
+    ));
+    assert_eq!(output(&evaluation), json!({"k": {"name": "k", "size": 1}}));
+    assert_eq!(evaluation.resources[0].address, r#"module.m["k"].a.b"#);
+}
+
+#[test]
+fn modules_may_use_each_others_outputs() {
+    let other = "output \"x\" { value = module.m.name }\nmodule \"n\" {\nsource = \"./m/../m\"\nname = \"n${module.m.size}\"\n}\n";
+    assert_eq!(
+        output(&run(&format!("{other}{}", call("name = module.n.name")))),
+        json!("n1")
+    );
+}
+
+#[test]
+fn a_wrong_call_is_blamed_on_the_caller() {
+    check_problem(&call(""), "missing-argument @ module \"m\" {", "`name`");
+    check_problem(
+        &call("nane = 1"),
+        "unknown-argument @ nane = 1",
+        "did you mean `name`?",
+    );
+    check_problem(
+        &call("name = []"),
+        "wrong-type @ name = []",
+        "must be a string",
+    );
+    check_problem(
+        &call("name = 1\ndisks {\n}"),
+        "unknown-argument @ disks {",
+        "disks = {",
+    );
+    let disk = |item: &str| {
+        call(&format!(
+            "name = 1\ndisks = [{{ lun = 0 }}, {{\n{item}\n}}]"
+        ))
+    };
+    check_problem(
+        &disk("lum = 1"),
+        "missing-argument @ lum = 1",
+        "did you mean `lun`?",
+    );
+    check_problem(
+        &disk("lun = 1\ncachng = 1"),
+        "unknown-key @ cachng = 1",
+        "did you mean `caching`?",
+    );
+    check_problem(
+        &disk("lun = 1\ncaching = 1"),
+        "validation-failed @ caching = 1",
+        "None or ReadOnly",
+    );
+    check_problem(
+        &format!("locals {{ a = module.m.nam }}\n{}", call("name = 1")),
+        "evaluation-failed @ locals { a = module.m.nam }",
+        "`name`",
+    );
+    check_problem(
+        "module \"m\" { source = \"./\" }",
+        "cycle @ module \"m\" { source = \"./\" }",
+        "calls itself",
+    );
+}
+
+#[test]
+fn a_larger_object_from_elsewhere_is_no_slip() {
+    let locals =
+        "locals { disk = { lun = 0, owner = 1 } }\noutput \"x\" { value = module.m.size }\n";
+    assert_eq!(
+        output(&run(&format!(
+            "{locals}{}",
+            call("name = 1\ndisks = [local.disk]")
+        ))),
+        json!(1)
+    );
+}
+
+#[test]
+fn a_module_that_is_not_on_disk_is_a_gap() {
+    let evaluation = run(r#"module "a" { source = "./absent" }
+module "b" { source = "x/y/z" }
+module "c" { source = "x/y/z" }
+output "x" { value = [module.a.id, module.b.ids["k"], module.c.path] }
+#- .terraform/modules/modules.json
+{"Modules": [{"Key": "c", "Source": "registry.example/x/y/z", "Dir": ".terraform/modules/c"}]}
+#- .terraform/modules/c/main.tf
+output "path" { value = path.module }"#);
+    assert_eq!(
+        output(&evaluation),
+        json!([
+            "?module.a.id",
+            "?module.b.ids[\"k\"]",
+            ".terraform/modules/c"
+        ])
+    );
+    assert_eq!(
+        evaluation
+            .gaps
+            .iter()
+            .map(|gap| &gap.address)
+            .collect::<Vec<_>>(),
+        ["module.a", "module.b"]
+    );
+}
+
+#[test]
+fn overrides_merge_and_tofu_files_shadow() {
+    let evaluation = run(r#"this is not read
+#- main.tofu
+resource "a" "b" {
+  x = 1
+  y = 1
+  disk { lun = 1 }
+}
+output "x" { value = [a.b.x, a.b.y, a.b.disk] }
+#- a_override.tf
+resource "a" "b" {
+  y = 2
+  disk { lun = 2 }
+}"#);
+    assert_eq!(output(&evaluation), json!([1, 2, [{"lun": 2}]]));
+}
+
+#[test]
+fn a_json_configuration_file_is_a_gap() {
+    let evaluation =
+        run("output \"x\" { value = var.v }\n#- v.tf.json\n{\"variable\": {\"v\": {}}}");
+    assert_eq!(output(&evaluation), json!("?var.v"));
+    assert!(evaluation.gaps[0].reason.contains("v.tf.json"));
+}
