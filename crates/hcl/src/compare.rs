@@ -60,7 +60,14 @@ impl Val {
             _ => rank(self).cmp(&rank(other)),
         };
         frames.then_with(|| {
-            let mut parts = self.parts().zip(other.parts()).map(|(a, b)| a.set_order(b));
+            let mut parts =
+                self.parts()
+                    .zip(other.parts())
+                    .map(|(a, b)| match (&a.kind, &b.kind) {
+                        // Terraform orders compound values by their text, where 10 comes before 9.
+                        (Kind::Number(a), Kind::Number(b)) => format!("{a};").cmp(&format!("{b};")),
+                        _ => a.set_order(b),
+                    });
             parts
                 .find(|order| order.is_ne())
                 .unwrap_or(self.len().cmp(&other.len()))

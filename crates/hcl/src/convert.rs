@@ -121,6 +121,16 @@ impl Conversion {
     pub fn convert(&mut self, value: &Val, to: &Type, path: &str) -> Val {
         let converted = match (&value.kind, to) {
             (Kind::Null | Kind::Unknown(_), _) | (_, Type::Any) => return value.clone(),
+            (Kind::Sequence(..), Type::Sequence(_, element))
+            | (Kind::Mapping(..), Type::Map(element))
+                if matches!(**element, Type::Any) && is_mixed(value) =>
+            {
+                let message = format!("the elements of {path} must share one type");
+                let help = "do not mix single values with lists or objects, or use the type `any`";
+                self.failures
+                    .push(Failure::new(WRONG_TYPE, message, help).blaming(value));
+                Some(Val::failed(path))
+            }
             (_, Type::Bool) => value.to_bool().ok().map(Val::from),
             (_, Type::Number) => value.to_number().ok().map(Val::number),
             (_, Type::String) => value.to_text().ok().map(|text| Kind::String(text).into()),
@@ -232,6 +242,12 @@ impl Conversion {
         value.from.site = left_out_of.from.site.clone().map(Site::omitted);
         value
     }
+}
+
+fn is_mixed(collection: &Val) -> bool {
+    let is_single =
+        |part: &Val| matches!(part.kind, Kind::Bool(_) | Kind::Number(_) | Kind::String(_));
+    collection.parts().any(is_single) && collection.parts().any(|part| part.depth() > 0)
 }
 
 /// The elements of a collection share one type, even where the constraint says `any`.

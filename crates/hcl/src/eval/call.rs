@@ -193,16 +193,13 @@ impl<'a> Evaluator<'a> {
         context: &Context<'a>,
     ) -> Outcome {
         let first = arguments.at(0)?;
+        self.spend(first.weight(), context);
         if name == "sensitive" {
-            self.spend(first.weight(), context);
             self.report.secret(first);
             return Ok(first.clone().marked(true));
         }
         if name == "nonsensitive" {
-            return Ok(Val {
-                sensitive: false,
-                ..first.clone()
-            });
+            return Ok(unmarked(first));
         }
         if let Some(unknown) = Val::waiting_for(arguments.0) {
             return Ok(unknown);
@@ -282,5 +279,19 @@ impl<'a> Evaluator<'a> {
         Ok(self
             .template(&template, span, &inside)?
             .with_provenance(from))
+    }
+}
+
+/// The items of a sensitive list took their marks from it, as in `nonsensitive(keys(var.secrets))`,
+/// and a set has no marks but its own. Any deeper mark stays.
+fn unmarked(value: &Val) -> Val {
+    let plain = |value: &Val| Val {
+        sensitive: false,
+        ..value.clone()
+    };
+    if value.is_set() || (value.sensitive && value.as_sequence().is_some()) {
+        plain(value).map_parts(plain)
+    } else {
+        plain(value)
     }
 }

@@ -169,6 +169,18 @@ fn for_each(collection: &Val) -> Result<Repetition, Failure> {
     if let Some(unknown) = unknown_repetition("for_each", keys.chain([collection])) {
         return Ok(unknown);
     }
+    if collection.sensitive {
+        return Err(Failure::invalid(
+            "for_each cannot take a sensitive value, because its keys are shown",
+            "wrap the keys in nonsensitive()",
+        ));
+    }
+    // The marks on items err on the safe side, so Terraform may accept these. They cannot be shown.
+    let has_secret_key = collection.as_sequence().is_some() && collection.holds_secret();
+    let hidden = has_secret_key.then(|| Val::unavailable("a key", "is sensitive"));
+    if let Some(unknown) = unknown_repetition("for_each", &hidden) {
+        return Ok(unknown);
+    }
     let collection = match collection.kind {
         Kind::Mapping(..) | Kind::Sequence(Sequence::Set, _) => collection.clone(),
         Kind::Sequence(Sequence::Unsure, _) => {
@@ -190,10 +202,6 @@ fn for_each(collection: &Val) -> Result<Repetition, Failure> {
         .pairs()?
         .into_iter()
         .map(|(key, value)| match &key.kind {
-            _ if key.sensitive => Err(Failure::invalid(
-                "for_each cannot take a sensitive value, because its keys are shown",
-                "wrap the keys in nonsensitive()",
-            )),
             Kind::String(name) => Ok((name.to_string(), key.clone(), value)),
             _ => Err(Failure::new(
                 WRONG_TYPE,

@@ -152,7 +152,10 @@ fn concat(a: &Arguments<'_>) -> Outcome {
     match (has(Sequence::Unsure), has(Sequence::Tuple)) {
         (true, _) => Ok(Val::sequence(Sequence::Unsure, items)),
         (_, true) => Ok(Val::tuple(items)),
-        _ => to_sequence(&Val::tuple(items), Sequence::List),
+        _ => {
+            let tuple = Val::tuple(items);
+            Ok(to_sequence(&tuple, Sequence::List).unwrap_or(tuple))
+        }
     }
 }
 

@@ -17,7 +17,14 @@ pub const TABLE: &[Function] = &[
 ];
 
 fn range(value: &Val) -> Result<IpNet, Failure> {
-    let parsed = value.to_text()?.parse();
+    // Terraform reads 010 as 10.
+    let text = value.to_text()?;
+    let octets = text.split('.').map(|octet| {
+        octet
+            .parse::<u8>()
+            .map_or_else(|_| octet.to_owned(), |it| it.to_string())
+    });
+    let parsed = octets.collect::<Vec<_>>().join(".").parse();
     parsed.map_err(|_| {
         refused("the text is not an address range, such as 10.0.0.0/16").blaming(value)
     })

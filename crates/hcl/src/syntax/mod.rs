@@ -251,6 +251,13 @@ fn parse_failure(error: &parser::Error, file: &Arc<SourceFile>) -> Failure {
         (LIMIT, "move parts of it into locals")
     } else if message.contains("redefined") {
         (SYNTAX_RULE, "remove one of the two")
+    } else if error.line().contains("<<") && error.line().ends_with([' ', '\t']) {
+        (SYNTAX_RULE, "remove the spaces after the heredoc's marker")
+    } else if error.line().contains('\r') {
+        (
+            SYNTAX_RULE,
+            "save the file with LF or CRLF line ends, not CR",
+        )
     } else if message.contains("escape sequence") {
         (SYNTAX_RULE, r"write a backslash as \\")
     } else {

@@ -118,3 +118,17 @@ output "x" { value = [local.p.fixed_scale[0].target_dedicated_nodes, local.p.dis
         json!({"name": "p", "fixed_scale": [{}]})
     );
 }
+
+#[test]
+fn the_keys_of_a_sensitive_map_can_be_declared_plain() {
+    let evaluation = run(r#"locals { users = sensitive({ ann = "hunter2" }) }
+resource "a" "b" {
+  for_each = nonsensitive(toset(keys(local.users)))
+  password = local.users[each.key]
+}
+resource "a" "c" { for_each = toset([local.users.ann]) }"#);
+    assert!(evaluation.problems.is_empty());
+    assert_eq!(evaluation.resources[0].address, r#"a.b["ann"]"#);
+    assert_eq!(evaluation.gaps[0].address, "a.c");
+    assert!(!format!("{evaluation:?}").contains("hunter2"));
+}
