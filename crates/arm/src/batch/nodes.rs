@@ -78,7 +78,7 @@ fn start_task_failure(info: &Json) -> Problem {
         .as_i64()
         .map(|code| format!(" with exit code {code}"));
     problem.cause = format!(
-        "The start task failed{}. {}",
+        "The start task failed{}.\n{}",
         exit.unwrap_or_default(),
         problem.cause
     );

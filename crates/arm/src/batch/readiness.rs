@@ -2,6 +2,7 @@
 //! the answer comes from the allocation and then from the nodes themselves.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use poolwright_core::value::Value;
 use reqwest::Url;
@@ -59,6 +60,15 @@ enum Verdict {
     Failed(Vec<Problem>),
 }
 
+/// What one poll passes on to the next.
+#[derive(Default)]
+struct Seen {
+    allocated: Option<LivePool>,
+    nodes_url: Option<Url>,
+    nodes: NodeCount,
+    retry_after: Option<Duration>,
+}
+
 impl PoolClient<'_> {
     pub(super) async fn await_ready(
         &self,
@@ -68,39 +78,13 @@ impl PoolClient<'_> {
         if wait_for == WaitFor::Nothing {
             return Ok(());
         }
-        let (mut polls, mut stalled, mut nodes_url) = (Polls::new(&self.watch), 0, None);
+        let (mut polls, mut stalled, mut seen) = (Polls::new(&self.watch), 0, Seen::default());
         loop {
-            let live = self.get().await?;
-            let mut retry_after = live.retry_after;
-            outcome.nodes = NodeCount {
-                ready: 0,
-                target: live.target().total(),
-            };
-            let mut verdict = judge_allocation(&live);
-            if let Verdict::Passed(warnings) = &verdict
-                && wait_for == WaitFor::Nodes
-                && live.current().total() > 0
-            {
-                outcome.warnings.clone_from(warnings);
-                verdict = match self.survey(&mut nodes_url).await {
-                    Ok((nodes, asked)) => {
-                        retry_after = asked;
-                        outcome.nodes.ready = count(&nodes, |node| node.health == Health::Working);
-                        judge_nodes(&nodes, live.target())
-                    }
-                    Err(problem) if is_closed_to_us(&problem) => {
-                        Verdict::Passed(vec![nodes_not_checked(&problem)])
-                    }
-                    Err(problem) => return Err(problem),
-                };
-            } else {
-                outcome.warnings.clear();
-            }
-            let status = match verdict {
+            let verdict = self.look(wait_for, &mut seen).await;
+            outcome.nodes = seen.nodes;
+            let status = match verdict? {
                 Verdict::Passed(warnings) => {
-                    outcome.warnings.extend(warnings);
-                    self.watch
-                        .tell(Event::Status(format!("{} ready", outcome.nodes.ready)));
+                    outcome.warnings = warnings;
                     return Ok(());
                 }
                 Verdict::Failed(problems) => {
@@ -117,20 +101,60 @@ impl PoolClient<'_> {
                     status
                 }
             };
-            polls.next(retry_after, &status).await?;
+            polls.next(seen.retry_after, &status).await?;
         }
     }
 
+    /// One poll: of the allocation, and once that is complete, of the nodes.
+    async fn look(&self, wait_for: WaitFor, seen: &mut Seen) -> Result<Verdict, Problem> {
+        let live = match seen.allocated.take() {
+            Some(live) => live,
+            None => self.get().await?,
+        };
+        seen.retry_after = live.retry_after;
+        seen.nodes = NodeCount {
+            ready: 0,
+            target: live.target().total(),
+        };
+        let warnings = match judge_allocation(&live) {
+            Verdict::Passed(warnings)
+                if wait_for == WaitFor::Nodes && live.current().total() > 0 =>
+            {
+                warnings
+            }
+            verdict => return Ok(verdict),
+        };
+        let nodes = match self.survey(seen).await {
+            Err(problem) if is_closed_to_us(&problem) => {
+                return Ok(Verdict::Passed(
+                    [warnings, vec![nodes_not_checked(&problem)]].concat(),
+                ));
+            }
+            nodes => nodes?,
+        };
+        seen.nodes.ready = count(&nodes, |node| node.health == Health::Working);
+        let verdict = match judge_nodes(&nodes, live.target()) {
+            Verdict::Passed(more) => {
+                self.watch.tell(Event::Status(tally(&nodes)));
+                Verdict::Passed([warnings, more].concat())
+            }
+            verdict => verdict,
+        };
+        // ARM's reads are rationed, and it has nothing new to say while the same nodes are starting.
+        let is_unchanged = count(&nodes, |node| node.is_dedicated) == live.target().dedicated
+            && nodes.len() as u64 == live.current().total();
+        seen.allocated = is_unchanged.then_some(live);
+        Ok(verdict)
+    }
+
     /// The nodes, with the first failed start task's own words added to its problem.
-    async fn survey(
-        &self,
-        known_url: &mut Option<Url>,
-    ) -> Result<(Vec<Node>, Option<std::time::Duration>), Problem> {
-        let url = match known_url {
+    async fn survey(&self, seen: &mut Seen) -> Result<Vec<Node>, Problem> {
+        let url = match &mut seen.nodes_url {
             Some(url) => url,
-            None => known_url.insert(self.nodes_url().await?),
+            unread => unread.insert(self.nodes_url().await?),
         };
         let (mut nodes, retry_after) = self.list_nodes(url).await?;
+        seen.retry_after = retry_after;
         let exited = nodes.iter_mut().find_map(|node| match &mut node.health {
             Health::Failed(problem) if problem.code == "FailureExitCode" => {
                 Some((&node.id, problem))
@@ -142,7 +166,7 @@ impl PoolClient<'_> {
         {
             problem.cause = format!("{}\nIts stderr ends:\n{stderr}", problem.cause);
         }
-        Ok((nodes, retry_after))
+        Ok(nodes)
     }
 }
 

@@ -4,6 +4,17 @@ use super::{Kind, Row, Table};
 use crate::value::{Data, Value};
 
 impl Table {
+    /// Whether an argument of this name is a secret, in any block.
+    pub fn is_secret_name(&self, name: &str) -> bool {
+        fn among(rows: &[Row], name: &str) -> bool {
+            rows.iter().any(|row| match row.kind {
+                Kind::Block { rows, .. } => among(rows, name),
+                _ => row.secret && row.name == name,
+            })
+        }
+        among(self.rows, name)
+    }
+
     /// `planned` with the secrets of `config`.
     ///
     /// Sending `config` itself looks simpler, but only the plan honours `ignore_changes`. That also

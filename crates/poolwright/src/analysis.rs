@@ -1,0 +1,224 @@
+//! The first half of `check` and `rehearse`: evaluate a folder, find its pools, run the rules.
+
+use std::path::Path;
+
+use jiff::civil::Date;
+use poolwright_core::batch::Pool;
+use poolwright_core::finding::Finding;
+use poolwright_core::ignore::IgnoredRules;
+use poolwright_core::origin::Span;
+use poolwright_core::resource::ResourceType;
+use poolwright_core::rules;
+use poolwright_core::value::{Data, Value};
+use poolwright_emulator::DEFAULT_SUBSCRIPTION;
+use poolwright_hcl::{Gap, Inputs, Problem, Resource, SYNTAX_RULE};
+
+use crate::cli::AnalysisArgs;
+use crate::environment;
+
+#[derive(Default)]
+pub struct Analysis {
+    pub pools: Vec<FoundPool>,
+    pub findings: Vec<Problem>,
+    pub not_checked: Vec<NotChecked>,
+    /// Pool resources whose instances could not be listed.
+    pub unexpanded_pools: Vec<Gap>,
+    pub missing_variables: Vec<(String, Span)>,
+    pub outputs: Vec<(String, Value)>,
+    /// Text that a quoted source line must not show.
+    pub secret_spans: Vec<Span>,
+}
+
+pub struct FoundPool {
+    pub address: String,
+    pub pool: Pool,
+    /// The account's location, if the account is in the configuration.
+    pub location: Option<String>,
+}
+
+pub struct NotChecked {
+    pub address: String,
+    pub reason: String,
+    /// The declaration of a variable with no value, if that keeps pools from being listed.
+    pub waits_for: Option<Span>,
+}
+
+impl AnalysisArgs {
+    pub fn today(&self) -> anyhow::Result<Date> {
+        self.as_of.map_or_else(environment::today, Ok)
+    }
+}
+
+impl Analysis {
+    pub fn of(dir: &Path, args: &AnalysisArgs) -> anyhow::Result<Self> {
+        let inputs = Inputs {
+            variables: args.variables.0.clone(),
+            environment: environment::variables(),
+            assumptions: args.assumptions.clone(),
+            subscription_id: DEFAULT_SUBSCRIPTION.to_owned(),
+        };
+        let (today, evaluation) = (args.today()?, poolwright_hcl::evaluate(dir, &inputs)?);
+        let ignored = IgnoredRules::new(args.ignored.clone());
+        let mut analysis = Self {
+            findings: evaluation.problems,
+            missing_variables: evaluation.missing_variables,
+            outputs: evaluation.outputs,
+            secret_spans: evaluation.secret_spans,
+            ..Self::default()
+        };
+        // A configuration's errors are not rules: past one, its values are not Terraform's.
+        analysis
+            .findings
+            .retain(|problem| problem.finding.is_error() || !ignored.covers(problem.finding.rule));
+        let broken_lines = analysis.findings.iter().filter_map(broken_tfvars_line);
+        analysis.secret_spans.extend(broken_lines);
+        for gap in evaluation.gaps {
+            analysis.add_gap(gap);
+        }
+        for resource in &evaluation.resources {
+            if let Some(resource_type) = ResourceType::named(&resource.type_name) {
+                analysis.add_pool(
+                    resource,
+                    resource_type,
+                    &evaluation.resources,
+                    &ignored,
+                    today,
+                );
+            }
+        }
+        Ok(analysis)
+    }
+
+    pub fn has_syntax_error(&self) -> bool {
+        self.findings
+            .iter()
+            .any(|problem| problem.finding.rule == SYNTAX_RULE)
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Problem> {
+        self.findings
+            .iter()
+            .filter(|problem| problem.finding.is_error())
+    }
+
+    pub fn add_finding(&mut self, address: &str, finding: Finding) {
+        let address = address.to_owned();
+        self.findings.push(Problem { address, finding });
+    }
+
+    /// Adds what `check` reports of another folder.
+    pub fn absorb(&mut self, other: Self) {
+        self.pools.extend(other.pools);
+        self.findings.extend(other.findings);
+        self.not_checked.extend(other.not_checked);
+        self.secret_spans.extend(other.secret_spans);
+    }
+
+    fn add_gap(&mut self, gap: Gap) {
+        let is_pool = gap
+            .resource_type
+            .as_deref()
+            .map(|name| ResourceType::named(name).is_some());
+        // A module or a file may hold pools; a resource of another type does not.
+        if is_pool != Some(false) {
+            self.not_checked.push(NotChecked {
+                address: gap.address.clone(),
+                reason: gap.reason.clone(),
+                waits_for: None,
+            });
+        }
+        if is_pool == Some(true) {
+            self.unexpanded_pools.push(gap);
+        }
+    }
+
+    fn add_pool(
+        &mut self,
+        resource: &Resource,
+        resource_type: ResourceType,
+        all: &[Resource],
+        ignored: &IgnoredRules,
+        today: Date,
+    ) {
+        let address = &resource.address;
+        let bound = resource_type.bind(&resource.body);
+        let pool = Pool::new(resource_type.dialect, bound.value);
+        let ignored = ignored.and_those_of(&pool.config);
+        let verdict = rules::check(&pool, today);
+        for finding in bound.findings.into_iter().chain(verdict.findings) {
+            if !ignored.covers(finding.rule) {
+                self.add_finding(address, finding);
+            }
+        }
+        let first_of_pool = self.not_checked.len();
+        for skipped in verdict
+            .not_checked
+            .into_iter()
+            .filter(|skipped| !ignored.covers(skipped.rule))
+        {
+            if !self
+                .not_checked
+                .iter()
+                .skip(first_of_pool)
+                .any(|listed| listed.reason == skipped.reason)
+            {
+                self.not_checked.push(NotChecked {
+                    address: address.clone(),
+                    reason: skipped.reason,
+                    waits_for: None,
+                });
+            }
+        }
+        self.secret_spans
+            .extend(secret_spans(resource_type, &resource.body));
+        self.pools.push(FoundPool {
+            address: address.clone(),
+            location: account_location(&pool, all),
+            pool,
+        });
+    }
+}
+
+fn account_location(pool: &Pool, resources: &[Resource]) -> Option<String> {
+    let name = pool.config.get("account_name");
+    let mut accounts = resources
+        .iter()
+        .filter(|resource| resource.type_name == "azurerm_batch_account");
+    let account = accounts.find(|account| account.body.get("name") == name)?;
+    account.body.get("location").as_str().map(str::to_owned)
+}
+
+/// From the body as written, so that a secret of the wrong type or in the wrong block counts too.
+fn secret_spans(resource_type: ResourceType, written: &Value) -> Vec<Span> {
+    let entries = written.descendants().into_iter().flat_map(Value::entries);
+    let secrets = entries.filter(|(name, value)| {
+        let is_given = !value.is_null() && value.as_unknown().is_none();
+        matches!(value.data, Data::Secret(_))
+            || (is_given && resource_type.table.is_secret_name(name))
+    });
+    let parts = secrets.flat_map(|(_, secret)| secret.exposed().descendants());
+    parts
+        .flat_map(|part| [&part.origin.site, &part.origin.definition])
+        .flatten()
+        .cloned()
+        .collect()
+}
+
+/// In a variable file that does not parse, any value may be a secret.
+fn broken_tfvars_line(problem: &Problem) -> Option<Span> {
+    let site = problem.finding.origin.site.as_ref()?;
+    let is_tfvars = site.file.path.to_string_lossy().contains(".tfvars");
+    let before = site
+        .file
+        .text
+        .get(..site.range.start)
+        .filter(|_| is_tfvars && problem.finding.rule == SYNTAX_RULE)?;
+    let start = before
+        .trim_end()
+        .rfind('\n')
+        .map_or(0, |newline| newline + 1);
+    Some(Span {
+        file: site.file.clone(),
+        range: start..site.file.text.len(),
+    })
+}

@@ -1,0 +1,174 @@
+//! The command line. Its names, flags and exit statuses are relied on from outside.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum};
+use jiff::civil::Date;
+use poolwright_emulator::Fault;
+use poolwright_hcl::VariableSource;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Fine = 0,
+    /// Error findings, or a failed rehearsal.
+    No = 1,
+    /// Usage, unreadable input, syntax.
+    CouldNotRun = 2,
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+/// Azure compute pools as code: learn offline whether a pool will work and what it will cost.
+#[derive(Parser)]
+#[command(
+    name = "poolwright",
+    version,
+    after_help = "Exit status: 0 fine, 1 the answer is no, 2 could not run."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Apply a folder's pools on a private emulator, and show their nodes, cost and outputs
+    Rehearse(RehearseArgs),
+    /// Find what Azure would refuse, or accept and never run
+    Check(CheckArgs),
+    /// Run a local Azure, alone or around a command
+    Emulate(EmulateArgs),
+    /// Put this binary where Terraform and OpenTofu find it as a provider
+    Install(InstallArgs),
+}
+
+#[derive(Args)]
+pub struct RehearseArgs {
+    /// A root module. Nothing is written into it
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+    /// Apply even if the check finds errors, to see what the emulator makes of them
+    #[arg(long)]
+    pub force: bool,
+    /// Make the emulator fail: quota, allocation or start-task
+    #[arg(long = "fault", value_name = "NAME")]
+    pub faults: Vec<Fault>,
+    #[command(flatten)]
+    pub analysis: AnalysisArgs,
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    /// Root modules
+    #[arg(value_name = "DIR", default_value = ".")]
+    pub dirs: Vec<PathBuf>,
+    /// The mildest finding that makes the exit status 1
+    #[arg(long, value_name = "SEVERITY", default_value = "error")]
+    pub fail_on: FailOn,
+    #[command(flatten)]
+    pub analysis: AnalysisArgs,
+}
+
+#[derive(Args)]
+pub struct AnalysisArgs {
+    #[command(flatten)]
+    pub variables: Variables,
+    /// Supply a value that only Terraform could read, such as data.azurerm_subnet.nodes.id
+    #[arg(long = "assume", value_name = "ADDRESS=VALUE")]
+    pub assumptions: Vec<String>,
+    /// Switch a rule off, or all of them with '*'
+    #[arg(long = "ignore", value_name = "RULE")]
+    pub ignored: Vec<String>,
+    /// The day for retirement dates [default: POOLWRIGHT_AS_OF, or today]
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    pub as_of: Option<Date>,
+    /// For people, or one JSON document for programs
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct EmulateArgs {
+    /// The port on localhost [default: any free one]
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+    /// Refuse a pool whose account was never created
+    #[arg(long)]
+    pub strict: bool,
+    /// Fail on purpose: quota, allocation or start-task
+    #[arg(long = "fault", value_name = "NAME")]
+    pub faults: Vec<Fault>,
+    /// Keep the writes in this JSON file, secrets redacted
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Run this with the environment that points at the emulator, and exit with its status
+    #[arg(last = true)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct InstallArgs {
+    /// A filesystem mirror [default: the one that Terraform and OpenTofu read with no setting]
+    #[arg(long, value_name = "MIRROR")]
+    pub dir: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    Error,
+    Warning,
+}
+
+#[derive(Args)]
+struct VariableFlags {
+    /// Set a variable of the root module
+    #[arg(long, value_name = "NAME=VALUE")]
+    var: Vec<String>,
+    /// Read variables from a file, after terraform.tfvars and *.auto.tfvars
+    #[arg(long, value_name = "FILE")]
+    var_file: Vec<PathBuf>,
+}
+
+/// `--var` and `--var-file` in the order given, since the later one wins as in Terraform.
+pub struct Variables(pub Vec<VariableSource>);
+
+impl FromArgMatches for Variables {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let flags = VariableFlags::from_arg_matches(matches)?;
+        let positions = |id| matches.indices_of(id).into_iter().flatten();
+        let assignments =
+            positions("var").zip(flags.var.into_iter().map(VariableSource::Assignment));
+        let files = positions("var_file").zip(flags.var_file.into_iter().map(VariableSource::File));
+        let mut sources: Vec<_> = assignments.chain(files).collect();
+        sources.sort_by_key(|(position, _)| *position);
+        Ok(Self(
+            sources.into_iter().map(|(_, source)| source).collect(),
+        ))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|variables| *self = variables)
+    }
+}
+
+impl Args for Variables {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        VariableFlags::augment_args(command)
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        VariableFlags::augment_args_for_update(command)
+    }
+}

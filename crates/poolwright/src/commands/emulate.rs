@@ -1,0 +1,92 @@
+//! `poolwright emulate`.
+
+use std::ffi::OsString;
+use std::process::{ExitCode, ExitStatus};
+
+use anyhow::Context;
+use poolwright_emulator::{Emulator, Options};
+use tokio::process::Command;
+use tokio::signal::ctrl_c;
+
+use crate::cli::EmulateArgs;
+use crate::{environment, report};
+
+pub async fn run(args: EmulateArgs) -> anyhow::Result<ExitCode> {
+    let emulator = Emulator::start(Options {
+        port: args.port.unwrap_or_default(),
+        strict: args.strict,
+        faults: args.faults,
+        record: args.record,
+        today: environment::today()?,
+    })
+    .await?;
+    let certificate = tempfile::Builder::new()
+        .prefix("poolwright-")
+        .suffix(".pem")
+        .tempfile()?;
+    std::fs::write(&certificate, emulator.certificate_pem())?;
+    let variables = emulator.environment(certificate.path());
+
+    match args.command.split_first() {
+        Some((program, arguments)) => run_inside(program, arguments, variables).await,
+        None => {
+            let exports = variables
+                .iter()
+                .map(|(name, value)| format!("export {name}={}\n", shell_quoted(value)));
+            let unsets =
+                real_login_variables().map(|name| format!("unset {}\n", shell_quoted(&name)));
+            let banner = format!(
+                "# A local Azure on https://{}. Paste this into another shell; Ctrl-C stops it.\n",
+                emulator.authority()
+            );
+            report::print(
+                &[banner]
+                    .into_iter()
+                    .chain(unsets)
+                    .chain(exports)
+                    .collect::<String>(),
+            )?;
+            ctrl_c().await?;
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}
+
+/// None of the user's own Azure login may reach a command that expects to be harmless.
+fn real_login_variables() -> impl Iterator<Item = String> {
+    let names = environment::variables().into_iter().map(|(name, _)| name);
+    names.filter(|name| name.starts_with("ARM_"))
+}
+
+async fn run_inside(
+    program: &OsString,
+    arguments: &[OsString],
+    variables: Vec<(String, String)>,
+) -> anyhow::Result<ExitCode> {
+    let mut command = Command::new(program);
+    for name in real_login_variables() {
+        command.env_remove(name);
+    }
+    let child = command.args(arguments).envs(variables).spawn();
+    let mut child = child.with_context(|| format!("cannot run {}", program.display()))?;
+    loop {
+        tokio::select! {
+            status = child.wait() => return Ok(exit_code(status?)),
+            // The terminal sends Ctrl-C to the command too, which needs us while it winds down.
+            interrupt = ctrl_c() => interrupt?,
+        }
+    }
+}
+
+fn exit_code(status: ExitStatus) -> ExitCode {
+    let code = status.code();
+    #[cfg(unix)]
+    let code =
+        code.or(std::os::unix::process::ExitStatusExt::signal(&status).map(|signal| 128 + signal));
+    code.and_then(|code| u8::try_from(code).ok())
+        .map_or(ExitCode::FAILURE, ExitCode::from)
+}
+
+fn shell_quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}

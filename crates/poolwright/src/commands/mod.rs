@@ -1,0 +1,6 @@
+//! One file for each subcommand.
+
+pub mod check;
+pub mod emulate;
+pub mod install;
+pub mod rehearse;

@@ -1,0 +1,87 @@
+//! Terraform's schema of a table.
+
+use poolwright_core::table::{Kind, Presence as RowPresence, Row, SECRET_HASHES, Shape, Table};
+use poolwright_plugin::{Attribute, Block, NestedBlock, Nesting, Presence, ResourceSchema, Type};
+
+/// Raise it only together with a migration from every earlier version.
+const STATE_VERSION: i64 = 0;
+
+pub fn resource(table: &Table) -> ResourceSchema {
+    let computed = |name: &str, value_type, description: &str| Attribute {
+        name: name.to_owned(),
+        value_type,
+        presence: Presence::Computed,
+        description: description.to_owned(),
+        sensitive: false,
+        write_only: false,
+    };
+    let mut block = block(table.rows);
+    table.doc.clone_into(&mut block.description);
+    block.attributes.extend([
+        computed("id", Type::String, "The pool's resource id."),
+        Attribute {
+            sensitive: true,
+            ..computed(
+                SECRET_HASHES,
+                Type::Map(Box::new(Type::String)),
+                "A salted hash of each secret, by which a changed one is noticed.",
+            )
+        },
+    ]);
+    ResourceSchema {
+        version: STATE_VERSION,
+        block,
+    }
+}
+
+pub fn block(rows: &[Row]) -> Block {
+    let mut schema = Block::default();
+    for row in rows {
+        let text = || Box::new(Type::String);
+        let value_type = match row.kind {
+            Kind::Text(_) => Type::String,
+            Kind::Bool => Type::Bool,
+            Kind::Int { .. } => Type::Number,
+            Kind::List(_) => Type::List(text()),
+            Kind::Set(_) | Kind::Identities => Type::Set(text()),
+            Kind::Map | Kind::Pairs => Type::Map(text()),
+            Kind::Block { shape, rows } => {
+                schema.blocks.push(nested_block(row, shape, rows));
+                continue;
+            }
+        };
+        schema.attributes.push(Attribute {
+            name: row.name.to_owned(),
+            value_type,
+            presence: match row.presence {
+                RowPresence::Required => Presence::Required,
+                RowPresence::Optional => Presence::Optional,
+                // The protocol has no defaults; the plan fills them in.
+                RowPresence::Default(_) => Presence::OptionalComputed,
+            },
+            description: row.doc.to_owned(),
+            sensitive: row.secret,
+            write_only: row.secret && row.arm.is_some(),
+        });
+    }
+    schema
+}
+
+fn nested_block(row: &Row, shape: Shape, rows: &[Row]) -> NestedBlock {
+    let list = Nesting::List {
+        min_items: row.is_required().into(),
+        max_items: (!shape.is_repeated()).into(),
+    };
+    NestedBlock {
+        name: row.name.to_owned(),
+        nesting: if shape == Shape::Single {
+            Nesting::Single
+        } else {
+            list
+        },
+        block: Block {
+            description: row.doc.to_owned(),
+            ..block(rows)
+        },
+    }
+}

@@ -1,0 +1,96 @@
+//! Between the protocol's values and the value tree. They differ in one thing: a block that
+//! Terraform holds as a single object is a list here, like every other.
+
+use poolwright_core::origin::Origin;
+use poolwright_core::table::{Kind, Row, Shape};
+use poolwright_core::value::{Data, Unknown, UnknownCause, Value};
+use poolwright_plugin::Value as Wire;
+
+pub fn unknown() -> Value {
+    let reference = "the value".to_owned();
+    Data::Unknown(Unknown {
+        reference,
+        cause: UnknownCause::KnownAfterApply,
+    })
+    .into()
+}
+
+fn blocks_named<'a>(rows: &'a [Row], name: &str) -> Option<(Shape, &'a [Row])> {
+    match rows.iter().find(|row| row.name == name)?.kind {
+        Kind::Block { shape, rows } => Some((shape, rows)),
+        _ => None,
+    }
+}
+
+pub fn decode(rows: &[Row], wire: &Wire) -> Value {
+    let data = match wire {
+        Wire::Null => Data::Null,
+        Wire::Unknown => return unknown(),
+        Wire::Bool(flag) => Data::Bool(*flag),
+        // What is no finite number stays text, for `bind` to refuse.
+        Wire::Number(text) => text
+            .parse()
+            .map_or_else(|_| Data::String(text.clone()), Data::Number),
+        Wire::String(text) => Data::String(text.clone()),
+        Wire::List(items) => Data::List(items.iter().map(|item| decode(rows, item)).collect()),
+        Wire::Map(entries) => Data::Map(
+            entries
+                .iter()
+                .map(|(name, entry)| (name.clone(), decode_entry(rows, name, entry)))
+                .collect(),
+        ),
+    };
+    data.into()
+}
+
+fn decode_entry(rows: &[Row], name: &str, wire: &Wire) -> Value {
+    let Some((_, inner)) = blocks_named(rows, name) else {
+        let value = decode(&[], wire);
+        let is_secret = rows.iter().any(|row| row.name == name && row.secret);
+        return if is_secret {
+            value.into_secret()
+        } else {
+            value
+        };
+    };
+    let data = match wire {
+        Wire::Null => Data::List(Vec::new()),
+        Wire::Map(_) => Data::List(vec![decode(inner, wire)]),
+        _ => decode(inner, wire).data,
+    };
+    Value::new(
+        data,
+        Origin {
+            written_as_blocks: true,
+            ..Origin::default()
+        },
+    )
+}
+
+/// A secret is encoded as null: it belongs in no state and no plan.
+pub fn encode(rows: &[Row], value: &Value) -> Wire {
+    match &value.data {
+        Data::Null | Data::Secret(_) => Wire::Null,
+        Data::Unknown(_) => Wire::Unknown,
+        Data::Bool(flag) => Wire::Bool(*flag),
+        Data::Number(number) => Wire::Number(number.to_string()),
+        Data::String(text) => Wire::String(text.clone()),
+        Data::List(items) => Wire::List(items.iter().map(|item| encode(rows, item)).collect()),
+        Data::Map(entries) => Wire::Map(
+            entries
+                .iter()
+                .map(|(name, entry)| (name.clone(), encode_entry(rows, name, entry)))
+                .collect(),
+        ),
+    }
+}
+
+fn encode_entry(rows: &[Row], name: &str, value: &Value) -> Wire {
+    match blocks_named(rows, name) {
+        Some((Shape::Single, inner)) if value.as_unknown().is_none() => {
+            encode(inner, value.first())
+        }
+        Some((_, inner)) => encode(inner, value),
+        None => encode(&[], value),
+    }
+}

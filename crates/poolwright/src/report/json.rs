@@ -1,0 +1,118 @@
+//! `--format json`. Programs rely on these fields: add to them freely, never rename one.
+
+use poolwright_arm::{Event, Problem};
+use poolwright_core::batch::TABLE;
+use poolwright_core::origin::{Origin, Span};
+use serde_json::{Map, Value as Json, json};
+
+use crate::analysis::Analysis;
+use crate::cli::Status;
+use crate::rehearsal::{Rehearsal, Run, State};
+
+const FORMAT_VERSION: u32 = 1;
+
+pub fn check(analysis: &Analysis) -> serde_json::Result<String> {
+    let pools = analysis
+        .pools
+        .iter()
+        .map(|pool| json!({"address": pool.address, "kind": TABLE.kind}));
+    document(analysis, pools.collect(), json!({}))
+}
+
+pub fn rehearsal(rehearsal: &Rehearsal) -> serde_json::Result<String> {
+    let outputs = rehearsal
+        .outputs()
+        .iter()
+        .map(|(name, value)| (name.clone(), value.to_redacted_json()));
+    let more = json!({"ok": rehearsal.status() == Status::Fine, "outputs": outputs.collect::<Map<_, _>>()});
+    document(
+        &rehearsal.analysis,
+        rehearsal.runs.iter().map(run).collect(),
+        more,
+    )
+}
+
+fn document(analysis: &Analysis, pools: Vec<Json>, more: Json) -> serde_json::Result<String> {
+    let findings = analysis.findings.iter().map(|problem| {
+        let finding = &problem.finding;
+        let fields = json!({
+            "rule": finding.rule,
+            "severity": finding.severity.as_str(),
+            "category": finding.category.as_str(),
+            "address": problem.address,
+            "message": finding.message,
+            "help": finding.help,
+        });
+        joined(fields, place(&finding.origin))
+    });
+    let not_checked = analysis
+        .not_checked
+        .iter()
+        .map(|gap| json!({"address": gap.address, "reason": gap.reason}));
+    let fields = json!({
+        "format_version": FORMAT_VERSION,
+        "pools": pools,
+        "findings": findings.collect::<Vec<_>>(),
+        "not_checked": not_checked.collect::<Vec<_>>(),
+    });
+    serde_json::to_string_pretty(&joined(fields, more)).map(|text| text + "\n")
+}
+
+fn run(run: &Run) -> Json {
+    let (state, reason) = match &run.state {
+        State::Ready => ("ready", None),
+        State::Failed => ("failed", None),
+        State::Skipped(reason) => ("skipped", Some(reason)),
+    };
+    let problems = |problems: &[Problem]| {
+        let describe = |problem: &Problem| {
+            let fields =
+                json!({"code": problem.code, "message": problem.cause, "help": problem.remedy});
+            joined(
+                fields,
+                run.origin_of(problem).map(place).unwrap_or_default(),
+            )
+        };
+        problems.iter().map(describe).collect::<Vec<_>>()
+    };
+    let requests = run.events.iter().filter_map(|event| match event {
+        Event::Write { method, url, body } => {
+            Some(json!({"method": method, "url": url, "body": body}))
+        }
+        Event::Status(_) => None,
+    });
+    let stand_ins = run.stand_ins.iter().map(|stand_in| {
+        json!({"attribute": stand_in.attribute, "value": stand_in.value.to_redacted_json(), "reason": stand_in.reason})
+    });
+    json!({
+        "address": run.address,
+        "kind": TABLE.kind,
+        "state": state,
+        "skipped_because": reason,
+        "action": "create",
+        "nodes": {"ready": run.nodes.ready, "target": run.nodes.target},
+        "trial_node": run.trial,
+        "errors": problems(&run.errors),
+        "warnings": problems(&run.warnings),
+        "usd_per_hour": run.usd_per_hour(),
+        "usd_per_node_hour": {"dedicated": run.prices.dedicated, "spot": run.prices.spot},
+        "price_region": run.pool.as_ref().map(|_| &run.region),
+        "stand_ins": stand_ins.collect::<Vec<_>>(),
+        "requests": requests.collect::<Vec<_>>(),
+    })
+}
+
+fn place(origin: &Origin) -> Json {
+    json!({
+        "attribute": origin.attribute.dotted(),
+        "file": origin.site.as_ref().map(|site| site.file.path.to_string_lossy()),
+        "line": origin.site.as_ref().map(Span::line),
+    })
+}
+
+fn joined(mut fields: Json, more: Json) -> Json {
+    if let (Json::Object(fields), Json::Object(more)) = (&mut fields, more) {
+        fields.extend(more);
+    }
+    fields
+}

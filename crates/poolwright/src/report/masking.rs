@@ -1,0 +1,167 @@
+//! A source file as it may be quoted: each line cut where a secret begins.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use poolwright_core::origin::{SourceFile, Span};
+use poolwright_core::value::REDACTED;
+use regex::Regex;
+
+/// A secret is known by its span only in a file that parses and a value that reaches a pool. So an
+/// argument that is merely named like one is hidden too, as is the signature of a SAS URL.
+static LOOKS_SECRET: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r#"(?i)(pass|secret|token|key\b|protected_settings)\w*("?\s*[=:][^"'<]*?|\s+)(?<value>["'<]|\b\d+\s*$)|[?&]sig=(?<signature>.)"#).ok()
+});
+
+/// `name = ` at the start of a span, which is worth keeping, and a plain reference after it.
+static ASSIGNMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r#"^"?[\w-]+"?\s*[=:]\s*(?<reference>[a-z][\w-]*(\.[\w-]+)+$)?"#).ok()
+});
+
+pub(super) struct MaskedFile {
+    pub text: String,
+    /// For each line: where it began in the file, and the range that it has in `text`.
+    lines: Vec<(usize, Range<usize>)>,
+}
+
+impl MaskedFile {
+    pub fn new(file: &SourceFile, secret_spans: &[Span]) -> Self {
+        let secrets: Vec<_> = secret_spans
+            .iter()
+            .filter(|span| span.file.path == file.path)
+            .filter_map(hidden_part)
+            .collect();
+        let (mut text, mut lines, mut start) = (String::new(), Vec::new(), 0);
+        for whole in file.text.split('\n') {
+            let line = whole.trim_end_matches('\r');
+            let in_line = secrets
+                .iter()
+                .filter(|secret| secret.start < start + line.len() && secret.end > start);
+            let cut = in_line
+                .map(|secret| secret.start.saturating_sub(start))
+                .chain(named_secret(line))
+                .min();
+            let shown_from = text.len();
+            match cut {
+                Some(cut) => text.extend([line.get(..cut).unwrap_or_default(), REDACTED]),
+                None => text.push_str(line),
+            }
+            lines.push((start, shown_from..text.len()));
+            text.push('\n');
+            start += whole.len() + 1;
+        }
+        Self { text, lines }
+    }
+
+    /// The first line of a range of the file, as a range of `text`.
+    pub fn locate(&self, range: &Range<usize>) -> Range<usize> {
+        let Some((start, shown)) = self.lines.iter().rfind(|(start, _)| *start <= range.start)
+        else {
+            return 0..0;
+        };
+        let moved = |offset: usize| {
+            let offset = (shown.start + offset.saturating_sub(*start)).min(shown.end);
+            (0..=offset)
+                .rfind(|offset| self.text.is_char_boundary(*offset))
+                .unwrap_or_default()
+        };
+        moved(range.start)..moved(range.end.max(range.start))
+    }
+}
+
+fn hidden_part(span: &Span) -> Option<Range<usize>> {
+    match ASSIGNMENT
+        .as_ref()
+        .and_then(|pattern| pattern.captures(span.text()))
+    {
+        Some(assignment) if assignment.name("reference").is_some() => None,
+        Some(assignment) => Some(span.range.start + assignment.get_match().end()..span.range.end),
+        None => Some(span.range.clone()),
+    }
+}
+
+fn named_secret(line: &str) -> Option<usize> {
+    let is_header = ["variable ", "output ", "resource ", "data ", "module "]
+        .iter()
+        .any(|word| line.starts_with(word))
+        && !line.contains('=');
+    let found = LOOKS_SECRET
+        .as_ref()?
+        .captures(line)
+        .filter(|_| !is_header)?;
+    found
+        .name("value")
+        .or(found.name("signature"))
+        .map(|value| value.start())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+
+    fn masked(text: &str, secret: Option<&str>) -> MaskedFile {
+        let file = Arc::new(SourceFile {
+            path: "main.tf".into(),
+            text: text.to_owned(),
+        });
+        let span = secret.map(|secret| {
+            let start = text.find(secret).unwrap();
+            Span {
+                file: file.clone(),
+                range: start..start + secret.len(),
+            }
+        });
+        MaskedFile::new(&file, span.as_slice())
+    }
+
+    #[test]
+    fn a_known_secret_is_hidden_on_all_its_lines() {
+        let text = "a = 1\nb = <<E\nhunter2\nE\nc = 2";
+        assert_eq!(
+            masked(text, Some("b = <<E\nhunter2\nE")).text,
+            "a = 1\nb = <secret>\n<secret>\n<secret>\nc = 2\n"
+        );
+    }
+
+    #[test]
+    fn a_reference_to_a_secret_is_no_secret() {
+        let line = "password = var.admin_password";
+        assert_eq!(masked(line, Some(line)).text.trim_end(), line);
+        let header = "variable \"admin_password\" {";
+        assert_eq!(masked(header, None).text.trim_end(), header);
+    }
+
+    #[test]
+    fn what_is_named_like_a_secret_is_hidden_even_in_a_broken_line() {
+        for (line, shown) in [
+            ("password = \"hunter2", "password = <secret>"),
+            ("password = 123456", "password = <secret>"),
+            ("password = [\"my-secret\"]", "password = [<secret>"),
+            ("account_key \"hunter2\"", "account_key <secret>"),
+            (
+                "u = { n = 1, Token: \"hunter2\" }",
+                "u = { n = 1, Token: <secret>",
+            ),
+            (
+                "url = \"https://a/b?sv=1&sig=hunter2\"",
+                "url = \"https://a/b?sv=1&sig=<secret>",
+            ),
+        ] {
+            assert_eq!(masked(line, None).text.trim_end(), shown);
+        }
+    }
+
+    #[test]
+    fn ranges_follow_their_lines() {
+        let text = "password = \"a-rather-long-one\"\r\nsize = \"é\"\r\n";
+        let file = masked(text, None);
+        let start = text.find("size").unwrap();
+        assert_eq!(
+            &file.text[file.locate(&(start..text.len()))],
+            "size = \"é\""
+        );
+        assert_eq!(&file.text[file.locate(&(0..30))], "password = <secret>");
+    }
+}

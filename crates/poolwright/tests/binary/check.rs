@@ -1,0 +1,191 @@
+//! `poolwright check`.
+
+use serde_json::json;
+
+use crate::support::{SECRET_MARK, TWO_NODES, errors, folder, pool, poolwright};
+
+fn mismatched() -> String {
+    pool("azurerm_batch_pool", TWO_NODES).replace("ubuntu 24.04", "el 9")
+}
+
+#[test]
+fn a_plain_working_pool_gets_no_finding() {
+    let dir = folder(&[("main.tf", &pool("azurerm_batch_pool", TWO_NODES))]);
+    let report = poolwright(&dir, &["check", "--format", "json", "--fail-on", "warning"])
+        .exits(0)
+        .json();
+    let pools = json!([{"address": "azurerm_batch_pool.this", "kind": "batch"}]);
+    assert_eq!(
+        report,
+        json!({"format_version": 1, "pools": pools, "findings": [], "not_checked": []})
+    );
+}
+
+#[test]
+fn a_finding_has_every_promised_field() {
+    let dir = folder(&[("main.tf", &mismatched())]);
+    insta::assert_snapshot!(
+        poolwright(&dir, &["check", "--format", "json"])
+            .exits(1)
+            .stdout
+    );
+}
+
+#[test]
+fn a_finding_shows_where_its_value_came_from() {
+    let main = pool("azurerm_batch_pool", TWO_NODES)
+        .replace("\"batch.node.ubuntu 24.04\"", "var.agent")
+        + "variable \"agent\" {}\n";
+    let dir = folder(&[
+        ("main.tf", &main),
+        ("terraform.tfvars", "agent = \"batch.node.el 9\"\n"),
+    ]);
+    insta::assert_snapshot!(poolwright(&dir, &["check"]).exits(1).stdout);
+}
+
+#[test]
+fn files_as_windows_saves_them_give_the_same_report() {
+    let report = |text: &str| {
+        poolwright(folder(&[("main.tf", text)]), &["check"])
+            .exits(1)
+            .stdout
+    };
+    assert_eq!(
+        report(&format!("\u{feff}{}", mismatched().replace('\n', "\r\n"))),
+        report(&mismatched())
+    );
+}
+
+#[test]
+fn a_rule_is_switched_off_by_flag_by_resource_or_by_provider() {
+    let ours = mismatched().replace("azurerm", "poolwright");
+    let ignore = "ignore_rules = [\"batch/agent-image-mismatch\"]";
+    let check = |main: &str, args: &[&str]| {
+        poolwright(folder(&[("main.tf", main)]), &[&["check"], args].concat()).status
+    };
+    let provider = format!("provider \"poolwright\" {{\n{ignore}\n}}\n");
+    assert_eq!(check(&ours, &["--ignore", "batch/agent-image-mismatch"]), 0);
+    assert_eq!(
+        check(
+            &ours.replace("fixed_scale", &format!("{ignore}\nfixed_scale")),
+            &[]
+        ),
+        0
+    );
+    assert_eq!(check(&(provider.clone() + &ours), &[]), 0);
+    assert_eq!(check(&(provider + &mismatched()), &[]), 1);
+    assert_eq!(check(&ours, &["--ignore", "batch/retired-size"]), 1);
+}
+
+#[test]
+fn a_retirement_is_a_warning_first_and_an_error_after_its_date() {
+    let dir = folder(&[(
+        "main.tf",
+        &pool("azurerm_batch_pool", TWO_NODES).replace("D2ds_v5", "D2s_v3"),
+    )]);
+    poolwright(&dir, &["check", "--as-of", "2029-11-01"])
+        .exits(0)
+        .says("1 warning");
+    poolwright(
+        &dir,
+        &["check", "--as-of", "2029-11-01", "--fail-on", "warning"],
+    )
+    .exits(1);
+    poolwright(&dir, &["check", "--as-of", "2029-11-16"])
+        .exits(1)
+        .says("1 error");
+}
+
+#[test]
+fn what_is_missing_is_not_checked_and_is_no_failure() {
+    let more = "variable \"size\" {}\nmodule \"far\" {\n  source = \"./absent\"\n}\n";
+    let dir = folder(&[(
+        "main.tf",
+        &(pool("azurerm_batch_pool", TWO_NODES).replace("\"Standard_D2ds_v5\"", "var.size") + more),
+    )]);
+    let report = poolwright(&dir, &["check", "--format", "json"])
+        .exits(0)
+        .says("var.size has no value")
+        .json();
+    let addresses: Vec<_> = report["not_checked"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| &entry["address"])
+        .collect();
+    assert_eq!(addresses, ["module.far", "azurerm_batch_pool.this"]);
+}
+
+#[test]
+fn the_later_of_var_and_var_file_wins() {
+    let main = pool("azurerm_batch_pool", TWO_NODES)
+        .replace("\"batch.node.ubuntu 24.04\"", "var.agent")
+        + "variable \"agent\" {}\n";
+    let dir = folder(&[
+        ("main.tf", &main),
+        ("bad.tfvars", "agent = \"batch.node.el 9\""),
+    ]);
+    let (good, bad) = (
+        "--var=agent=batch.node.ubuntu 24.04",
+        "--var-file=bad.tfvars",
+    );
+    poolwright(&dir, &["check", bad, good]).exits(0);
+    poolwright(&dir, &["check", good, bad]).exits(1);
+}
+
+#[test]
+fn several_folders_make_one_report() {
+    let dir = folder(&[("a/main.tf", &mismatched()), ("b/main.tf", &mismatched())]);
+    let report = poolwright(&dir, &["check", "a", "b", "--format", "json"])
+        .exits(1)
+        .json();
+    assert_eq!(
+        errors(&report),
+        [
+            "batch/agent-image-mismatch a/main.tf:6",
+            "batch/agent-image-mismatch b/main.tf:6"
+        ]
+    );
+    poolwright(&dir, &["check", "absent"])
+        .exits(2)
+        .says("absent");
+}
+
+#[test]
+fn no_quoted_line_shows_a_secret() {
+    let user = |password: &str| {
+        format!(
+            "{TWO_NODES}user_accounts {{\n  name = \"worker\"\n  password = {password}\n  elevation_level = \"Admin\"\n}}"
+        )
+    };
+    let quoted = format!("\"{SECRET_MARK}\"");
+    let sensitive = "variable \"v\" {\n  sensitive = true\n}\n";
+    for (main, tfvars) in [
+        (
+            pool("azurerm_batch_pool", &user(&format!("[{quoted}]"))),
+            String::new(),
+        ),
+        (
+            pool("azurerm_batch_pool", &user(&format!("\"{SECRET_MARK}"))),
+            String::new(),
+        ),
+        (
+            pool("azurerm_batch_pool", &user("local.v"))
+                + &format!("locals {{\n  v = [{quoted}]\n}}"),
+            String::new(),
+        ),
+        (
+            pool("azurerm_batch_pool", "inter_node_communication = var.v") + sensitive,
+            format!("v = {quoted}"),
+        ),
+        (
+            pool("azurerm_batch_pool", &user("var.v")) + sensitive,
+            format!("v = \"{SECRET_MARK}"),
+        ),
+    ] {
+        let dir = folder(&[("main.tf", &main), ("terraform.tfvars", &tfvars)]);
+        poolwright(&dir, &["check"])
+            .says("error[")
+            .never_says(SECRET_MARK);
+    }
+}

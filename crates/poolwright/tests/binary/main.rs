@@ -1,0 +1,13 @@
+//! The binary as users run it. One test program, because each costs a link.
+//!
+//! Tests that need more than Rust are ignored here and run by `.ci/run`, where they fail if it is
+//! missing: `engines` needs terraform and tofu on the PATH, `reference` the reference material.
+#![cfg(test)]
+
+mod check;
+mod emulate;
+mod engines;
+mod reference;
+mod rehearse;
+mod stack;
+mod support;
