@@ -5,7 +5,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex_lite::Regex;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -101,7 +101,7 @@ pub fn redact(name: &str, value: &Value) -> Value {
 
 /// Hides a SAS signature in a URL, and a key or password in options or a connection string.
 fn redact_text(text: &str) -> String {
-    static ASSIGNMENT: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+    static ASSIGNMENT: LazyLock<Result<Regex, regex_lite::Error>> = LazyLock::new(|| {
         Regex::new(r#"(?i)((?:\bsig|password|accountkey)=)("[^"]*"|'[^']*'|["']?[^&;,\s"']+)"#)
     });
     match &*ASSIGNMENT {

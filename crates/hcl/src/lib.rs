@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 
 use poolwright_core::finding::Finding;
 use poolwright_core::origin::Span;
-use poolwright_core::value::Value;
+use poolwright_core::value::{Unknown, Value};
 
 /// The rule of a problem that means a file could not be parsed.
 pub const SYNTAX_RULE: &str = "config/syntax";
@@ -54,6 +54,8 @@ pub struct Evaluation {
     pub resources: Vec<Resource>,
     /// The root module's outputs. A sensitive one is a secret.
     pub outputs: Vec<(String, Value)>,
+    /// The body of the root module's `provider "poolwright"` block with no alias, or null.
+    pub provider: Value,
     pub problems: Vec<Problem>,
     pub gaps: Vec<Gap>,
     /// Required root variables that were given no value, each with its declaration.
@@ -87,6 +89,8 @@ pub struct Gap {
     pub resource_type: Option<String>,
     pub reason: String,
     pub span: Span,
+    /// Set when the gap is a `count` or `for_each` that waits for this value.
+    pub waits_for: Option<Unknown>,
 }
 
 /// Why nothing could be evaluated. No message repeats a value that the user gave.

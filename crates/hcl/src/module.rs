@@ -40,6 +40,7 @@ pub struct Module {
     /// By the name that a reference uses: `var.x`, `data.a.b`, `a.b`, `module.x`; and `output.x`.
     pub blocks: IndexMap<String, Block>,
     pub locals: IndexMap<String, Argument>,
+    pub providers: Vec<Block>,
     /// For each call, the number of its module, or why that is out of reach.
     pub callees: HashMap<String, Result<usize, String>>,
     /// A file could not be read, so anything may be declared in it.
@@ -76,6 +77,7 @@ impl Module {
                 }
                 Some(("locals", _)) => self.add_locals(block.body.arguments, overrides, report),
                 Some(_) => self.add_block(block, overrides, report),
+                None if block.kind == "provider" => self.providers.push(block),
                 None if OTHER_BLOCKS.contains(&block.kind.as_str()) => {}
                 None => {
                     let kinds = DECLARATIONS
@@ -195,7 +197,7 @@ pub fn report_unreadable(path: &Path, error: &io::Error, report: &mut Report) {
         io::ErrorKind::FileTooLarge => {
             report.fail("", Failure::new(LIMIT, message, "split it"), &span)
         }
-        _ => report.gap("", None, message, &span),
+        _ => report.gap("", message, &span),
     }
 }
 
@@ -267,7 +269,7 @@ impl Loader<'_> {
                 "{} is in JSON syntax, which is not read",
                 file.path.display()
             );
-            self.report.gap("", None, reason, &start);
+            self.report.gap("", reason, &start);
             return None;
         }
         let body = syntax::parse_body(&file)

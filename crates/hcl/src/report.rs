@@ -145,20 +145,25 @@ impl Report {
 
     pub fn fail(&mut self, address: &str, failure: Failure, span: &Span) {
         if failure.0.rule == UNREADABLE_FILE {
-            self.gap(address, None, failure.0.message, span);
+            self.gap(address, failure.0.message, span);
         } else {
             self.problem(address, failure.into_finding(span));
         }
     }
 
-    pub fn gap(&mut self, address: &str, resource_type: Option<&str>, reason: String, span: &Span) {
-        if self.is_new(span, &format!("{address} {reason}")) {
-            self.evaluation.gaps.push(Gap {
-                address: address.to_owned(),
-                resource_type: resource_type.map(str::to_owned),
-                reason,
-                span: span.clone(),
-            });
+    pub fn gap(&mut self, address: &str, reason: String, span: &Span) {
+        self.add_gap(Gap {
+            address: address.to_owned(),
+            resource_type: None,
+            reason,
+            span: span.clone(),
+            waits_for: None,
+        });
+    }
+
+    pub fn add_gap(&mut self, gap: Gap) {
+        if self.is_new(&gap.span, &format!("{} {}", gap.address, gap.reason)) {
+            self.evaluation.gaps.push(gap);
         }
     }
 

@@ -7,9 +7,9 @@ use poolwright_core::batch::Pool;
 use poolwright_core::finding::Finding;
 use poolwright_core::ignore::IgnoredRules;
 use poolwright_core::origin::Span;
-use poolwright_core::resource::ResourceType;
+use poolwright_core::resource::{Dialect, ResourceType};
 use poolwright_core::rules;
-use poolwright_core::value::{Data, Value};
+use poolwright_core::value::{Data, Unknown, Value};
 use poolwright_emulator::DEFAULT_SUBSCRIPTION;
 use poolwright_hcl::{Gap, Inputs, Problem, Resource, SYNTAX_RULE};
 
@@ -39,8 +39,8 @@ pub struct FoundPool {
 pub struct NotChecked {
     pub address: String,
     pub reason: String,
-    /// The declaration of a variable with no value, if that keeps pools from being listed.
-    pub waits_for: Option<Span>,
+    /// The unknown `count` or `for_each` that keeps pools from being listed.
+    pub waits_for: Option<Unknown>,
 }
 
 impl AnalysisArgs {
@@ -70,13 +70,15 @@ impl Analysis {
         analysis
             .findings
             .retain(|problem| problem.finding.is_error() || !ignored.covers(problem.finding.rule));
-        let broken_lines = analysis.findings.iter().filter_map(broken_tfvars_line);
-        analysis.secret_spans.extend(broken_lines);
         for gap in evaluation.gaps {
             analysis.add_gap(gap);
         }
         for resource in &evaluation.resources {
             if let Some(resource_type) = ResourceType::named(&resource.type_name) {
+                let ignored = match resource_type.dialect {
+                    Dialect::Poolwright => ignored.and_those_of(&evaluation.provider),
+                    Dialect::Azurerm => ignored.clone(),
+                };
                 analysis.add_pool(
                     resource,
                     resource_type,
@@ -124,7 +126,7 @@ impl Analysis {
             self.not_checked.push(NotChecked {
                 address: gap.address.clone(),
                 reason: gap.reason.clone(),
-                waits_for: None,
+                waits_for: gap.waits_for.clone(),
             });
         }
         if is_pool == Some(true) {
@@ -202,23 +204,4 @@ fn secret_spans(resource_type: ResourceType, written: &Value) -> Vec<Span> {
         .flatten()
         .cloned()
         .collect()
-}
-
-/// In a variable file that does not parse, any value may be a secret.
-fn broken_tfvars_line(problem: &Problem) -> Option<Span> {
-    let site = problem.finding.origin.site.as_ref()?;
-    let is_tfvars = site.file.path.to_string_lossy().contains(".tfvars");
-    let before = site
-        .file
-        .text
-        .get(..site.range.start)
-        .filter(|_| is_tfvars && problem.finding.rule == SYNTAX_RULE)?;
-    let start = before
-        .trim_end()
-        .rfind('\n')
-        .map_or(0, |newline| newline + 1);
-    Some(Span {
-        file: site.file.clone(),
-        range: start..site.file.text.len(),
-    })
 }

@@ -69,7 +69,7 @@ impl<'a> Evaluator<'a> {
         Val::sequence(Sequence::Blocks, bodies).with_provenance(from.unwrap_or_default())
     }
 
-    fn block_body(&mut self, body: &Body, context: &Context<'a>) -> Val {
+    pub(super) fn block_body(&mut self, body: &Body, context: &Context<'a>) -> Val {
         self.spend(1, context);
         Val::object(
             member_names(body)

@@ -5,10 +5,10 @@ use poolwright_core::value::Unknown;
 use super::Evaluator;
 use super::context::Context;
 use crate::address::Address;
-use crate::limits;
 use crate::report::{Failure, WRONG_TYPE};
 use crate::syntax::Block;
 use crate::value::{Kind, Mapping, Sequence, Val};
+use crate::{Gap, limits};
 
 enum Repetition {
     Single,
@@ -62,12 +62,13 @@ impl<'a> Evaluator<'a> {
                 let reason = format!("its {argument} is unknown: {unknown}");
                 let type_name = block.labels.first().filter(|_| block.kind == "resource");
                 if matches!(block.kind.as_str(), "resource" | "module") {
-                    self.report.gap(
-                        &context.owner,
-                        type_name.map(String::as_str),
+                    self.report.add_gap(Gap {
+                        address: context.owner.to_string(),
+                        resource_type: type_name.cloned(),
                         reason,
-                        &block.header,
-                    );
+                        span: block.header.clone(),
+                        waits_for: Some(unknown.clone()),
+                    });
                 }
                 self.outside(
                     address,

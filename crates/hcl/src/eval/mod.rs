@@ -92,6 +92,7 @@ pub fn run(dir: &Path, inputs: &Inputs) -> Result<Evaluation, Error> {
     evaluator.read_assumptions()?;
     evaluator.read_root_values(root.module)?;
     evaluator.walk(&root);
+    evaluator.report.evaluation.provider = evaluator.own_provider(&root);
     Ok(evaluator.report.evaluation)
 }
 

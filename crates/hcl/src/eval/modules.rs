@@ -43,7 +43,6 @@ impl<'a> Evaluator<'a> {
         {
             self.report.gap(
                 &caller.owner,
-                None,
                 "it lies past the limit of work".to_owned(),
                 &caller.span,
             );
@@ -102,12 +101,8 @@ impl<'a> Evaluator<'a> {
             let module = match scope.module.callees.get(call.name()) {
                 Some(Ok(number)) => this.modules.get(*number),
                 Some(Err(why)) => {
-                    this.report.gap(
-                        &context.owner,
-                        None,
-                        format!("{address} {why}"),
-                        &call.header,
-                    );
+                    this.report
+                        .gap(&context.owner, format!("{address} {why}"), &call.header);
                     return this.outside(
                         &address,
                         UnknownCause::Unavailable(

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use poolwright_core::resource::ResourceType;
-use poolwright_core::value::UnknownCause;
+use poolwright_core::value::{UnknownCause, Value};
 
 use super::assumptions::names_a_secret;
 use super::blocks::member_names;
@@ -100,6 +100,19 @@ impl<'a> Evaluator<'a> {
             };
             self.report.evaluation.resources.push(resource);
         }
+    }
+
+    pub(super) fn own_provider(&mut self, root: &Rc<Scope<'a>>) -> Value {
+        let is_default =
+            |block: &&Block| block.name() == "poolwright" && block.body.argument("alias").is_none();
+        root.module
+            .providers
+            .iter()
+            .find(is_default)
+            .map_or_else(Value::default, |block| {
+                let context = Context::new(root, &root.address_of(block), &block.header);
+                border::lower(&self.block_body(&block.body, &context))
+            })
     }
 
     fn body(&mut self, instance: &Instance<'a>) -> Val {

@@ -13,7 +13,7 @@ use poolwright_core::batch::{NodePrices, Pool, PoolId};
 use poolwright_core::catalog;
 use poolwright_core::finding::{Finding, Severity};
 use poolwright_core::origin::Origin;
-use poolwright_core::value::Value;
+use poolwright_core::value::{UnknownCause, Value};
 use poolwright_emulator::{
     CLIENT_ID, CLIENT_SECRET, DEFAULT_SUBSCRIPTION, Emulator, Options, TENANT_ID,
 };
@@ -99,10 +99,12 @@ impl Rehearsal {
                 .take(1)
                 .map(|(_, origin)| (origin.clone(), "a pool needs it here".to_owned()))
                 .collect();
-            let hides_pools = analysis
+            let mut awaited = analysis
                 .not_checked
                 .iter()
-                .any(|gap| gap.waits_for.as_ref() == Some(&declaration));
+                .filter_map(|gap| gap.waits_for.as_ref());
+            let hides_pools = awaited
+                .any(|unknown| unknown.cause == UnknownCause::MissingVariable(declaration.clone()));
             if finding.related.is_empty() && !hides_pools {
                 finding.severity = Severity::Warning;
                 finding

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use poolwright_core::origin::{SourceFile, Span};
 use poolwright_core::value::REDACTED;
-use regex::Regex;
+use regex_lite::Regex;
 
 /// A secret is known by its span only in a file that parses and a value that reaches a pool. So an
 /// argument that is merely named like one is hidden too, as is the signature of a SAS URL.
@@ -75,7 +75,7 @@ fn hidden_part(span: &Span) -> Option<Range<usize>> {
         .and_then(|pattern| pattern.captures(span.text()))
     {
         Some(assignment) if assignment.name("reference").is_some() => None,
-        Some(assignment) => Some(span.range.start + assignment.get_match().end()..span.range.end),
+        Some(assignment) => Some(span.range.start + assignment.get(0)?.end()..span.range.end),
         None => Some(span.range.clone()),
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use regex::Regex;
+use regex_lite::Regex;
 use serde_json::{Value as Json, json};
 
 use crate::stack::{ENGINES, Stack};
