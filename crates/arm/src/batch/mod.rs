@@ -5,6 +5,7 @@ mod nodes;
 mod readiness;
 mod remedies;
 mod resize;
+mod verdict;
 
 use poolwright_core::batch::{PoolId, Scale, Update};
 use poolwright_core::table::ApiVersion;
@@ -12,7 +13,8 @@ use poolwright_core::value::Value;
 use reqwest::Method;
 
 pub use self::live::LivePool;
-pub use self::readiness::{NodeCount, WaitFor, ZERO_NODES};
+pub use self::readiness::{NodeCount, WaitFor};
+pub use self::verdict::ZERO_NODES;
 use crate::client::{Reply, Request, Service};
 use crate::cloud::below;
 use crate::watch::Polls;

@@ -1,21 +1,17 @@
-//! Whether a pool works. ARM's `provisioningState` says "Succeeded" before any node exists, so
+//! Waiting until a pool works. ARM's `provisioningState` says "Succeeded" before any node exists, so
 //! the answer comes from the allocation and then from the nodes themselves.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use poolwright_core::value::Value;
 use reqwest::Url;
 
-use super::live::Counts;
 use super::nodes::{Health, Node};
+use super::verdict::{Verdict, count, judge_allocation, judge_nodes, tally};
 use super::{LivePool, Outcome, PoolClient};
 use crate::problem::UNREACHABLE;
 use crate::watch::Polls;
 use crate::{Event, Problem};
-
-/// The code of the warning that a pool has no node to prove it.
-pub const ZERO_NODES: &str = "ZeroNodes";
 
 /// Polls, about five minutes of them, for a fault that Azure gives no reason for to clear.
 const PATIENCE: u32 = 12;
@@ -48,16 +44,6 @@ impl WaitFor {
 pub struct NodeCount {
     pub ready: u64,
     pub target: u64,
-}
-
-#[derive(Debug, PartialEq)]
-enum Verdict {
-    /// With any warnings.
-    Passed(Vec<Problem>),
-    Wait(String),
-    /// Worth waiting for a while, and then this failure.
-    Stalled(String, Problem),
-    Failed(Vec<Problem>),
 }
 
 /// What one poll passes on to the next.
@@ -180,254 +166,4 @@ fn nodes_not_checked(refusal: &Problem) -> Problem {
         format!("The nodes are allocated, but whether they work could not be read.\n{refusal}"),
         "Give the caller the Reader role on the Batch account and a network path to its endpoint, or set `wait_for = \"allocation\"`.",
     )
-}
-
-fn judge_allocation(live: &LivePool) -> Verdict {
-    if !live.is_steady() {
-        return Verdict::Wait("allocating".to_owned());
-    }
-    let mut warnings = Vec::new();
-    match live.formula_error() {
-        // A new pool has no history yet, and the same formula runs once it has.
-        Some(problem) if problem.code == "InsufficientSampleData" => warnings.push(problem),
-        Some(problem) => return Verdict::Failed(vec![problem]),
-        None => {}
-    }
-    let (current, target, shortfall) = (live.current(), live.target(), live.shortfall());
-    let is_short = current.dedicated < target.dedicated;
-    if !shortfall.is_empty() && (is_short || current.total() == 0) {
-        return Verdict::Failed(shortfall);
-    }
-    if is_short {
-        let cause = format!(
-            "The pool settled with {} of {} dedicated nodes, and Azure gives no reason.",
-            current.dedicated, target.dedicated
-        );
-        return Verdict::Stalled(
-            "allocating".to_owned(),
-            Problem::new("NodesMissing", cause, "Resize the pool again."),
-        );
-    }
-    if current.spot < target.spot {
-        let cause = format!(
-            "{} of {} Spot nodes are allocated.",
-            current.spot, target.spot
-        );
-        warnings.push(Problem::new(
-            "SpotNodesMissing",
-            cause,
-            "Batch keeps trying. Use dedicated nodes for work that cannot wait.",
-        ));
-        warnings.extend(shortfall);
-    } else if current.total() == 0 {
-        let cause = "The pool has no nodes, so nothing has shown that its nodes can start.";
-        warnings.push(Problem::new(
-            ZERO_NODES,
-            cause,
-            "Watch its first scale-out.",
-        ));
-    }
-    Verdict::Passed(warnings)
-}
-
-fn judge_nodes(nodes: &[Node], target: Counts) -> Verdict {
-    let failures = failures_by_code(nodes);
-    if !failures.is_empty() {
-        return Verdict::Failed(failures);
-    }
-    let status = tally(nodes);
-    let any = |wanted: fn(&Health) -> bool| nodes.iter().any(|node| wanted(&node.health));
-    let is_listed = !nodes.is_empty() && count(nodes, |node| node.is_dedicated) >= target.dedicated;
-    if !is_listed || any(|health| matches!(health, Health::Pending(_))) {
-        return Verdict::Wait(status);
-    }
-    // A Spot node passes through `unusable` when it is taken back, so among working nodes it is no fault.
-    let lost = count(nodes, |node| {
-        node.health == Health::Unreachable
-            && (node.is_dedicated || !any(|health| *health == Health::Working))
-    });
-    if lost > 0 {
-        let problem = Problem::new(
-            "NodesUnreachable",
-            format!(
-                "{lost} of {} nodes stay unusable and report no error: they cannot reach the Batch service.",
-                nodes.len()
-            ),
-            "Allow outbound port 443 to the service tag BatchNodeManagement. Without public addresses, add a NAT gateway or a nodeManagement private endpoint.",
-        );
-        return Verdict::Stalled(status, problem.blaming("properties.networkConfiguration"));
-    }
-    let remedy = "Azure took them back or someone took them out of service. The configuration is not at fault.";
-    let away = Problem::new(
-        "NodesAway",
-        format!("Not every node is taking tasks: {status}."),
-        remedy,
-    );
-    Verdict::Passed(
-        any(|health| *health != Health::Working)
-            .then_some(away)
-            .into_iter()
-            .collect(),
-    )
-}
-
-/// One problem for each code, however many nodes share it.
-fn failures_by_code(nodes: &[Node]) -> Vec<Problem> {
-    let mut by_code = BTreeMap::new();
-    for node in nodes {
-        if let Health::Failed(problem) = &node.health {
-            by_code.entry(&problem.code).or_insert((problem, 0)).1 += 1;
-        }
-    }
-    let summarise = |(problem, failed): (&Problem, usize)| Problem {
-        cause: format!(
-            "{failed} of {} nodes failed. {}",
-            nodes.len(),
-            problem.cause
-        ),
-        ..problem.clone()
-    };
-    by_code.into_values().map(summarise).collect()
-}
-
-/// Such as "1 ready, 2 starting".
-fn tally(nodes: &[Node]) -> String {
-    let mut counts = BTreeMap::<&str, usize>::new();
-    for node in nodes {
-        let state = match &node.health {
-            Health::Working => "ready",
-            Health::Pending(state) | Health::Away(state) => state,
-            Health::Unreachable | Health::Failed(_) => "unusable",
-        };
-        *counts.entry(state).or_default() += 1;
-    }
-    let parts: Vec<_> = counts
-        .iter()
-        .map(|(state, nodes)| format!("{nodes} {state}"))
-        .collect();
-    if parts.is_empty() {
-        "no node listed yet".to_owned()
-    } else {
-        parts.join(", ")
-    }
-}
-
-fn count(nodes: &[Node], wanted: impl Fn(&Node) -> bool) -> u64 {
-    nodes.iter().filter(|node| wanted(node)).count() as u64
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{Value as Json, json};
-
-    use super::super::live::tests::live;
-    use super::*;
-
-    fn summary(verdict: Verdict) -> String {
-        let codes = |problems: Vec<Problem>| {
-            problems
-                .into_iter()
-                .map(|problem| format!(" {}", problem.code))
-                .collect::<String>()
-        };
-        match verdict {
-            Verdict::Passed(warnings) => format!("passed{}", codes(warnings)),
-            Verdict::Wait(status) => format!("wait {status}"),
-            Verdict::Stalled(_, problem) => format!("stalled {}", problem.code),
-            Verdict::Failed(problems) => format!("failed{}", codes(problems)),
-        }
-    }
-
-    fn allocation(current: [u64; 2], target: [u64; 2], errors: Json) -> String {
-        summary(judge_allocation(&live(json!({
-            "allocationState": "Steady",
-            "currentDedicatedNodes": current[0],
-            "currentLowPriorityNodes": current[1],
-            "scaleSettings": {"fixedScale": {"targetDedicatedNodes": target[0], "targetLowPriorityNodes": target[1]}},
-            "resizeOperationStatus": {"errors": errors},
-        }))))
-    }
-
-    fn nodes(dedicated: Vec<Health>, spot: Vec<Health>, target: u64) -> String {
-        let node = |is_dedicated| {
-            move |health| Node {
-                id: String::new(),
-                is_dedicated,
-                health,
-            }
-        };
-        let nodes: Vec<_> = dedicated
-            .into_iter()
-            .map(node(true))
-            .chain(spot.into_iter().map(node(false)))
-            .collect();
-        summary(judge_nodes(
-            &nodes,
-            Counts {
-                dedicated: target,
-                spot: 0,
-            },
-        ))
-    }
-
-    #[test]
-    fn missing_dedicated_nodes_fail_and_missing_spot_nodes_warn() {
-        let quota = json!([{"code": "Quota"}]);
-        assert_eq!(allocation([2, 0], [2, 0], json!([])), "passed");
-        assert_eq!(allocation([1, 0], [2, 0], quota.clone()), "failed Quota");
-        assert_eq!(
-            allocation([1, 0], [2, 0], json!([])),
-            "stalled NodesMissing"
-        );
-        assert_eq!(
-            allocation([2, 1], [2, 3], quota.clone()),
-            "passed SpotNodesMissing Quota"
-        );
-        assert_eq!(
-            allocation([0, 0], [0, 3], json!([])),
-            "passed SpotNodesMissing"
-        );
-        assert_eq!(allocation([0, 0], [0, 3], quota), "failed Quota");
-        assert_eq!(allocation([0, 0], [0, 0], json!([])), "passed ZeroNodes");
-    }
-
-    #[test]
-    fn a_formula_that_only_lacks_history_is_a_warning() {
-        let verdict = |code| {
-            let pool = json!({"allocationState": "Steady", "scaleSettings": {"autoScale": {}}, "autoScaleRun": {"error": {"code": code}}});
-            summary(judge_allocation(&live(pool)))
-        };
-        assert_eq!(
-            verdict("InsufficientSampleData"),
-            "passed InsufficientSampleData ZeroNodes"
-        );
-        assert_eq!(verdict("ComputedValueNaN"), "failed ComputedValueNaN");
-    }
-
-    #[test]
-    fn every_dedicated_node_must_be_seen_working() {
-        use Health::{Away, Pending, Unreachable, Working};
-        assert_eq!(nodes(vec![Working, Working], vec![], 2), "passed");
-        assert_eq!(nodes(vec![Working], vec![Working], 2), "wait 2 ready");
-        assert_eq!(
-            nodes(vec![Working, Pending("starting".into())], vec![], 2),
-            "wait 1 ready, 1 starting"
-        );
-        assert_eq!(
-            nodes(vec![Working, Unreachable], vec![], 2),
-            "stalled NodesUnreachable"
-        );
-        assert_eq!(
-            nodes(vec![], vec![Unreachable], 0),
-            "stalled NodesUnreachable"
-        );
-        assert_eq!(
-            nodes(
-                vec![Working],
-                vec![Unreachable, Away("preempted".into())],
-                1
-            ),
-            "passed NodesAway"
-        );
-    }
 }

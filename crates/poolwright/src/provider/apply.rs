@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use poolwright_arm::batch::{Outcome, PoolClient, WaitFor};
 use poolwright_arm::{Problem, Watch};
-use poolwright_core::batch::{Pool, PoolId, TABLE, Update};
+use poolwright_core::batch::{LEGACY_API, Pool, PoolId, TABLE, Update};
 use poolwright_core::duration::parse_timeout;
 use poolwright_core::finding::Severity;
 use poolwright_core::table::SECRET_HASHES;
@@ -233,6 +233,18 @@ pub async fn import(settings: &Settings, id: &str) -> NewState {
                 format!("There is no pool {id}."),
                 "Check the id.",
             ));
+        }
+        // The current api-version hides what only the old one has, which would then be planned as a
+        // change. Once Azure has retired the old one, there is nothing more to learn.
+        let current = Operation::Read.client(settings, &id, &state, CancellationToken::new())?;
+        if let Ok(Some(live)) = (PoolClient {
+            api_version: LEGACY_API,
+            ..current
+        })
+        .read()
+        .await
+        {
+            state = TABLE.from_arm(&state, &live.to_value(), LEGACY_API);
         }
         state.set(SECRET_HASHES, secret_hashes::after_import(&TABLE, &state));
         Ok(NewState {

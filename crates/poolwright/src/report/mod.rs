@@ -1,6 +1,8 @@
 //! The output formats. Nothing outside this folder knows one.
 
+mod card;
 pub mod json;
+mod layout;
 mod masking;
 mod snippets;
 pub mod style;

@@ -51,3 +51,13 @@ pub fn dollars(amount: f64) -> String {
     };
     format!("${amount:.decimals$}")
 }
+
+pub fn rate(hourly: f64) -> String {
+    // As in Azure's own price calculator.
+    const HOURS_IN_A_MONTH: f64 = 730.0;
+    format!(
+        "{} an hour, {} a month",
+        dollars(hourly),
+        dollars(hourly * HOURS_IN_A_MONTH)
+    )
+}

@@ -360,34 +360,38 @@ fn validate_needs_no_login_and_catches_an_illegal_value() {
 #[test]
 #[ignore = "needs terraform and tofu"]
 fn changes_made_elsewhere_show_and_an_existing_pool_can_be_imported() {
-    each_engine(&with_user("\"pw\""), |stack| {
-        stack.converge();
-        let first_state = stack.state_text();
-        let forget_later_applies =
-            || fs::write(stack.dir.join("terraform.tfstate"), &first_state).unwrap();
+    let mode = "target_node_communication_mode = \"Simplified\"\nfixed_scale {";
+    each_engine(
+        &with_user("\"pw\"").replace("fixed_scale {", mode),
+        |stack| {
+            stack.converge();
+            let first_state = stack.state_text();
+            let forget_later_applies =
+                || fs::write(stack.dir.join("terraform.tfstate"), &first_state).unwrap();
 
-        stack.edit("nodes = 2", "nodes = 5");
-        stack.converge();
-        stack.edit("nodes = 5", "nodes = 2");
-        forget_later_applies();
-        stack.converge().0.says("target_dedicated_nodes = 5 -> 2");
+            stack.edit("nodes = 2", "nodes = 5");
+            stack.converge();
+            stack.edit("nodes = 5", "nodes = 2");
+            forget_later_applies();
+            stack.converge().0.says("target_dedicated_nodes = 5 -> 2");
 
-        stack
-            .run(&["state", "rm", "poolwright_batch_pool.this"])
-            .exits(0);
-        stack.apply().exits(1).says("PoolExists");
-        fs::write(
-            stack.dir.join("import.tf"),
-            format!("import {{\n to = {POOL}.this\n id = \"{}\"\n}}", pool_id()),
-        )
-        .unwrap();
-        assert!(stack.converge().1.is_empty());
-        fs::remove_file(stack.dir.join("import.tf")).unwrap();
+            stack
+                .run(&["state", "rm", "poolwright_batch_pool.this"])
+                .exits(0);
+            stack.apply().exits(1).says("PoolExists");
+            fs::write(
+                stack.dir.join("import.tf"),
+                format!("import {{\n to = {POOL}.this\n id = \"{}\"\n}}", pool_id()),
+            )
+            .unwrap();
+            assert!(stack.converge().1.is_empty());
+            fs::remove_file(stack.dir.join("import.tf")).unwrap();
 
-        stack.run(&["destroy", "-auto-approve"]).exits(0);
-        forget_later_applies();
-        assert_eq!(methods(&stack.converge().1), ["PUT"]);
-    });
+            stack.run(&["destroy", "-auto-approve"]).exits(0);
+            forget_later_applies();
+            assert_eq!(methods(&stack.converge().1), ["PUT"]);
+        },
+    );
 }
 
 #[test]

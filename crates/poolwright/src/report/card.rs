@@ -1,0 +1,122 @@
+//! One pool's summary in a rehearsal's text report.
+
+use poolwright_arm::Event;
+use poolwright_core::batch::Pool;
+use poolwright_core::catalog::{self, PRICES_AS_OF};
+
+use super::layout::{bare, table};
+use super::style::{bad, counted, dollars, doubtful, good, rate, strong};
+use crate::rehearsal::{Run, State};
+
+pub(super) fn card(run: &Run) -> String {
+    let (mark, state) = match &run.state {
+        State::Ready => (good("✓"), good("ready")),
+        State::Failed => (bad("✗"), bad("failed")),
+        State::Skipped(_) => (doubtful("-"), doubtful("skipped")),
+    };
+    let mut rows = Vec::new();
+    if let State::Skipped(reason) = &run.state {
+        rows.push((
+            "why",
+            format!("{reason}\nSupply the value with --var or --assume."),
+        ));
+    }
+    if let Some(pool) = &run.pool {
+        rows.extend([
+            (
+                "pool",
+                format!(
+                    "{} in account {}",
+                    bare(pool.config.get("name")),
+                    bare(pool.config.get("account_name"))
+                ),
+            ),
+            ("size", size(pool)),
+            ("image", image(pool)),
+            ("nodes", nodes(run, pool)),
+            ("steps", steps(run)),
+            ("cost", cost(run)),
+        ]);
+    }
+    rows.extend(run.stand_ins.iter().map(|stand_in| {
+        let verb = if stand_in.value.is_null() {
+            "left out"
+        } else {
+            "made up"
+        };
+        (
+            "stand-in",
+            format!("{} is {verb}: {}", stand_in.attribute, stand_in.reason),
+        )
+    }));
+    let rows = rows.into_iter().filter(|(_, text)| !text.is_empty());
+    let heading = format!("{mark} {}  {state}", strong(&run.address));
+    table(&heading, rows.map(|(label, text)| (label.to_owned(), text)))
+}
+
+fn size(pool: &Pool) -> String {
+    let name = pool.config.get("vm_size");
+    match name.as_str().and_then(catalog::vm_size) {
+        Some(size) => format!(
+            "{} ({}, {} GiB)",
+            size.name,
+            counted(size.vcpus as usize, "vCPU"),
+            size.memory_gib
+        ),
+        None => bare(name),
+    }
+}
+
+fn image(pool: &Pool) -> String {
+    let reference = pool.config.get("storage_image_reference").first();
+    let names = [
+        "publisher",
+        "offer",
+        "sku",
+        "id",
+        "shared_gallery_image_id",
+        "community_gallery_image_id",
+    ];
+    let parts = names
+        .map(|name| reference.get(name))
+        .into_iter()
+        .filter(|part| !part.is_null());
+    parts.map(bare).collect::<Vec<_>>().join(":")
+}
+
+fn nodes(run: &Run, pool: &Pool) -> String {
+    let count = format!("{} of {} ready", run.nodes.ready, run.nodes.target);
+    match pool.scale().fixed_targets() {
+        None if run.trial => format!("{count}, on trial; the autoscale formula itself was not run"),
+        Some(_) if run.trial => format!("{count}, on trial; the pool itself has none"),
+        Some((dedicated, spot @ 1..)) => format!("{count} ({dedicated} dedicated, {spot} Spot)"),
+        _ => count,
+    }
+}
+
+fn steps(run: &Run) -> String {
+    let statuses = run.events.iter().filter_map(|event| match event {
+        Event::Status(status) => Some(status.as_str()),
+        Event::Write { .. } => None,
+    });
+    let mut statuses: Vec<_> = statuses.collect();
+    statuses.dedup();
+    statuses.join(" → ")
+}
+
+fn cost(run: &Run) -> String {
+    let per_node = [
+        (run.prices.dedicated, "dedicated"),
+        (run.prices.spot, "Spot"),
+    ];
+    let per_node = per_node
+        .iter()
+        .filter_map(|(price, kind)| Some(format!("{} a {kind} node", dollars((*price)?))));
+    let per_node = per_node.collect::<Vec<_>>().join(", ");
+    let prices = format!("({} list price of {PRICES_AS_OF})", run.region);
+    match run.usd_per_hour() {
+        Some(hourly) if hourly > 0.0 => format!("{} {prices}", rate(hourly)),
+        _ if per_node.is_empty() => "no list price is known for this size".to_owned(),
+        _ => format!("{per_node}, for each hour {prices}"),
+    }
+}
