@@ -125,7 +125,11 @@ impl Client {
         if method != Method::GET {
             watch.tell(Event::Write {
                 method: method.to_string(),
-                url: format!("{}?{}", url.path(), url.query().unwrap_or_default()),
+                url: watch.redact_text(&format!(
+                    "{}?{}",
+                    url.path(),
+                    url.query().unwrap_or_default()
+                )),
                 body: body.map(Value::to_redacted_json).unwrap_or_default(),
             });
         }

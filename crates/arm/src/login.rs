@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use poolwright_core::value::REDACTED;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
@@ -85,8 +86,11 @@ impl Tokens {
                 .as_str()
                 .unwrap_or("The login endpoint gave no token.");
             let remedy = "Check `tenant_id`, `client_id` and `client_secret`, or ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET.";
-            return Err(Problem::new("LoginFailed", reason, remedy)
-                .without(&[secret.expose_secret().to_owned()]));
+            return Err(Problem::new(
+                "LoginFailed",
+                reason.replace(secret.expose_secret(), REDACTED),
+                remedy,
+            ));
         };
         Ok(Token {
             text: text.into(),

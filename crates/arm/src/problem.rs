@@ -1,6 +1,5 @@
 //! What went wrong, in Azure's terms, and what to do about it.
 
-use poolwright_core::value::REDACTED;
 use serde_json::Value as Json;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -80,14 +79,6 @@ impl Problem {
             "ResourceGroupNotFound",
         ];
         self.status == Some(404) && CODES.contains(&self.code.as_str())
-    }
-
-    /// Azure's messages and a node's output can repeat what was sent.
-    pub(crate) fn without(mut self, secrets: &[String]) -> Self {
-        for secret in secrets {
-            self.cause = self.cause.replace(secret, REDACTED);
-        }
-        self
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use poolwright_core::duration::to_timeout;
-use poolwright_core::value::{Data, Value};
+use poolwright_core::value::{Data, REDACTED, Value};
 use serde_json::Value as Json;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -53,7 +53,8 @@ impl Watch {
         self
     }
 
-    /// Keeps the secrets in this value out of every problem that the operation reports.
+    /// Keeps the secrets in this value out of all that the operation reports. Azure's messages and
+    /// a node's output can repeat what was sent.
     pub fn hiding(mut self, value: &Value) -> Self {
         for part in value.descendants() {
             if let Data::Secret(secret) = &part.data {
@@ -76,7 +77,16 @@ impl Watch {
     }
 
     pub(crate) fn redact(&self, problem: Problem) -> Problem {
-        problem.without(&self.secrets)
+        Problem {
+            cause: self.redact_text(&problem.cause),
+            ..problem
+        }
+    }
+
+    pub(crate) fn redact_text(&self, text: &str) -> String {
+        self.secrets.iter().fold(text.to_owned(), |text, secret| {
+            text.replace(secret, REDACTED)
+        })
     }
 
     pub(crate) fn for_clean_up(&self) -> Self {

@@ -367,7 +367,17 @@ fn mistakes_are_reported_on_their_attribute() {
 fn the_two_dialects_differ_where_the_providers_do() {
     let old_name = json!({"start_task": [{"command_line": "true", "max_task_retry_count": "2", "user_identity": [{"user_name": "u"}]}]});
     let azurerm = bind_as("azurerm_batch_pool", &old_name);
-    assert!(azurerm.findings.is_empty());
+    assert_eq!(
+        findings("azurerm_batch_pool", old_name.clone()),
+        ["warning schema/renamed-argument at start_task[0].max_task_retry_count"]
+    );
+    let lower_case =
+        json!({"inter_node_communication": "disabled", "license_type": "windows_server"});
+    assert_eq!(
+        findings("azurerm_batch_pool", lower_case.clone()),
+        ["error schema/illegal-value at inter_node_communication"]
+    );
+    assert_eq!(findings("poolwright_batch_pool", lower_case), [""; 0]);
     assert_eq!(
         azurerm
             .value

@@ -23,8 +23,8 @@ use serde_json::Value;
 
 use crate::cloud::{Cloud, Settings};
 pub use crate::fault::{Fault, UnknownFault};
-pub use crate::record::RecordedRequest;
 use crate::record::Recorder;
+pub use crate::record::{RecordedRequest, redact};
 
 /// The one subscription that is served.
 pub const DEFAULT_SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000000";

@@ -44,7 +44,7 @@ pub struct Inputs {
     pub environment: Vec<(String, String)>,
     /// `--assume ADDRESS=VALUE`
     pub assumptions: Vec<String>,
-    /// The subscription in the ids that are derived from names.
+    /// The subscription in the ids that are derived from names, unless a provider block states one.
     pub subscription_id: String,
 }
 

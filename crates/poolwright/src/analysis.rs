@@ -16,6 +16,8 @@ use poolwright_hcl::{Gap, Inputs, Problem, Resource, SYNTAX_RULE};
 use crate::cli::AnalysisArgs;
 use crate::environment;
 
+const DUPLICATE_POOL: &str = "config/duplicate-pool";
+
 #[derive(Default)]
 pub struct Analysis {
     pub pools: Vec<FoundPool>,
@@ -55,7 +57,8 @@ impl Analysis {
             variables: args.variables.0.clone(),
             environment: environment::variables(),
             assumptions: args.assumptions.clone(),
-            subscription_id: DEFAULT_SUBSCRIPTION.to_owned(),
+            subscription_id: environment::variable("ARM_SUBSCRIPTION_ID")
+                .unwrap_or_else(|| DEFAULT_SUBSCRIPTION.to_owned()),
         };
         let (today, evaluation) = (args.today()?, poolwright_hcl::evaluate(dir, &inputs)?);
         let ignored = IgnoredRules::new(args.ignored.clone());
@@ -147,7 +150,13 @@ impl Analysis {
         let pool = Pool::new(resource_type.dialect, bound.value);
         let ignored = ignored.and_those_of(&pool.config);
         let verdict = rules::check(&pool, today);
-        for finding in bound.findings.into_iter().chain(verdict.findings) {
+        let duplicate = duplicate_of(&pool, &self.pools);
+        for finding in bound
+            .findings
+            .into_iter()
+            .chain(verdict.findings)
+            .chain(duplicate)
+        {
             if !ignored.covers(finding.rule) {
                 self.add_finding(address, finding);
             }
@@ -181,13 +190,52 @@ impl Analysis {
     }
 }
 
+/// Names that wait for the same unknown look alike, so the accounts that match must all agree.
 fn account_location(pool: &Pool, resources: &[Resource]) -> Option<String> {
-    let name = pool.config.get("account_name");
-    let mut accounts = resources
+    let accounts = resources
         .iter()
         .filter(|resource| resource.type_name == "azurerm_batch_account");
-    let account = accounts.find(|account| account.body.get("name") == name)?;
-    account.body.get("location").as_str().map(str::to_owned)
+    let named: Vec<_> = accounts
+        .filter(|account| account.body.get("name") == pool.config.get("account_name"))
+        .collect();
+    let in_group = |account: &&&Resource| {
+        named.len() == 1
+            || account.body.get("resource_group_name") == pool.config.get("resource_group_name")
+    };
+    let mut locations = named
+        .iter()
+        .filter(in_group)
+        .map(|account| account.body.get("location").as_str());
+    let first = locations.next()?;
+    first
+        .filter(|_| locations.all(|other| other == first))
+        .map(str::to_owned)
+}
+
+/// Azure ignores case in names, so such pools are one, and each apply would undo the other.
+fn duplicate_of(pool: &Pool, earlier: &[FoundPool]) -> Option<Finding> {
+    let is_same = |other: &&FoundPool| {
+        ["name", "account_name", "resource_group_name"]
+            .iter()
+            .all(|name| {
+                let names = pool
+                    .config
+                    .get(name)
+                    .as_str()
+                    .zip(other.pool.config.get(name).as_str());
+                names.is_some_and(|(own, other)| own.eq_ignore_ascii_case(other))
+            })
+    };
+    let message = format!(
+        "{} is already the pool of this name in this account",
+        earlier.iter().find(is_same)?.address
+    );
+    Some(Finding::invalid(
+        DUPLICATE_POOL,
+        &pool.config.get("name").origin,
+        message,
+        "give each pool a name of its own",
+    ))
 }
 
 /// From the body as written, so that a secret of the wrong type or in the wrong block counts too.

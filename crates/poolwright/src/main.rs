@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::{Cli, Command, Status};
+use crate::cli::{Cli, Command, Format, Status};
 
 fn main() -> ExitCode {
     run().unwrap_or_else(|error| {
@@ -40,11 +40,19 @@ fn run() -> anyhow::Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     match Cli::parse().command {
-        Command::Check(args) => commands::check::run(&args).map(Into::into),
-        Command::Rehearse(args) => runtime()?
-            .block_on(commands::rehearse::run(&args))
-            .map(Into::into),
+        Command::Check(args) => concluded(args.analysis.format, commands::check::run(&args)),
+        Command::Rehearse(args) => concluded(
+            args.analysis.format,
+            runtime()?.block_on(commands::rehearse::run(&args)),
+        ),
         Command::Emulate(args) => runtime()?.block_on(commands::emulate::run(args)),
         Command::Install(args) => commands::install::run(args).map(Into::into),
     }
+}
+
+fn concluded(format: Format, result: anyhow::Result<Status>) -> anyhow::Result<ExitCode> {
+    if let (Format::Json, Err(error)) = (format, &result) {
+        report::print(&report::json::failure(error)?)?;
+    }
+    result.map(Into::into)
 }

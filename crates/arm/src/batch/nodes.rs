@@ -136,10 +136,7 @@ impl PoolClient<'_> {
         let url = below(nodes_url, &[node_id, "files", "startup", "stderr.txt"]).ok()?;
         let reply = self.call_data_plane(url).await.ok()?;
         // Before cutting, which could leave part of a secret that no longer matches.
-        let text = self
-            .watch
-            .redact(Problem::new("", reply.body.as_str()?, ""))
-            .cause;
+        let text = self.watch.redact_text(reply.body.as_str()?);
         let mut lines: Vec<_> = text.trim_end().lines().rev().take(STDERR_LINES).collect();
         lines.reverse();
         let printable = |line: &str| {

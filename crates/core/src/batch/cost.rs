@@ -12,7 +12,7 @@ pub struct NodePrices {
 
 impl NodePrices {
     pub fn of(pool: &Pool, location: &str) -> Self {
-        let size = pool.body.at("properties.vmSize").as_str();
+        let size = pool.body.at("properties.vmSize").exposed().as_str();
         let Some(price) = size.and_then(|size| catalog::price(location, size)) else {
             return Self::default();
         };

@@ -11,6 +11,7 @@ use crate::value::{Data, Value};
 const MISSING_ARGUMENT: &str = "schema/missing-argument";
 const UNKNOWN_ARGUMENT: &str = "schema/unknown-argument";
 const TOO_MANY_BLOCKS: &str = "schema/too-many-blocks";
+const RENAMED_ARGUMENT: &str = "schema/renamed-argument";
 const BLOCK_SYNTAX: &str = "schema/block-syntax";
 
 pub struct Bound {
@@ -84,6 +85,19 @@ impl Binder {
                 .find_map(|name| written.entries().find(|(key, _)| *key == name))
                 .map_or((row.name, &absent), |(key, value)| (key.as_str(), value));
             let origin = origin_within(origin, value, origin.attribute.name(name));
+            if name != row.name {
+                let message = format!("azurerm 3 and later refuse `{name}`");
+                let finding = Finding::invalid(
+                    RENAMED_ARGUMENT,
+                    &origin,
+                    message,
+                    format!("rename it to `{}`", row.name),
+                );
+                self.findings.push(Finding {
+                    severity: Severity::Warning,
+                    ..finding
+                });
+            }
             (
                 row.name.to_owned(),
                 self.attribute(row, &Value::new(value.data.clone(), origin)),
@@ -120,7 +134,7 @@ impl Binder {
                 );
                 scalar::unusable(origin)
             }
-            _ => scalar::convert(row, written, &mut self.findings),
+            _ => scalar::convert(row, self.resource_type.dialect, written, &mut self.findings),
         }
     }
 

@@ -23,6 +23,8 @@ pub struct Row {
     /// Another ARM path, in one api-version.
     pub arm_in: Option<(ApiVersion, &'static str)>,
     pub in_azurerm: bool,
+    /// azurerm passes this enum on unchecked; it refuses the others in any other case.
+    pub unchecked_by_azurerm: bool,
     /// The name in earlier major versions of azurerm.
     pub former_name: Option<&'static str>,
 }
@@ -145,6 +147,7 @@ impl Row {
             only_in: None,
             arm_in: None,
             in_azurerm: true,
+            unchecked_by_azurerm: false,
             former_name: None,
         }
     }
@@ -203,6 +206,11 @@ impl Row {
 
     pub const fn beyond_azurerm(mut self) -> Self {
         self.in_azurerm = false;
+        self
+    }
+
+    pub const fn unchecked_by_azurerm(mut self) -> Self {
+        self.unchecked_by_azurerm = true;
         self
     }
 

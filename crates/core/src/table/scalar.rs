@@ -6,6 +6,7 @@ use super::{Kind, Row, Text};
 use crate::duration::parse_timeout;
 use crate::finding::{Finding, closest};
 use crate::origin::Origin;
+use crate::resource::Dialect;
 use crate::value::{Data, REDACTED, Unknown, UnknownCause, Value};
 
 pub(super) const WRONG_TYPE: &str = "schema/wrong-type";
@@ -13,10 +14,16 @@ const ILLEGAL_VALUE: &str = "schema/illegal-value";
 
 /// A value of the wrong type becomes unknown, so that no rule trips over it a second time.
 /// An illegal one stays, so that it can still be sent if the user overrules us.
-pub(super) fn convert(row: &Row, written: &Value, findings: &mut Vec<Finding>) -> Value {
+pub(super) fn convert(
+    row: &Row,
+    dialect: Dialect,
+    written: &Value,
+    findings: &mut Vec<Finding>,
+) -> Value {
     let mut argument = Argument {
         name: row.name,
         secret: row.secret,
+        exact_case: dialect == Dialect::Azurerm && !row.unchecked_by_azurerm,
         findings,
     };
     let converted = argument.convert(row.kind, written, &written.origin);
@@ -54,6 +61,8 @@ pub(super) fn type_name(value: &Value) -> &'static str {
 struct Argument<'a> {
     name: &'static str,
     secret: bool,
+    /// Azure takes an enum in any case, and so do we.
+    exact_case: bool,
     findings: &'a mut Vec<Finding>,
 }
 
@@ -102,7 +111,7 @@ impl Argument<'_> {
             return unusable(origin);
         };
         let converted = Value::new(data, origin.clone());
-        if let Some(help) = remedy(kind, &converted) {
+        if let Some(help) = remedy(kind, &converted, self.exact_case) {
             let message = format!(
                 "{} is not a legal value for `{}`",
                 self.describe(&converted),
@@ -157,19 +166,21 @@ fn wanted_type(kind: Kind) -> (&'static str, &'static str) {
 }
 
 /// What to write instead, if the value is of the right type and still illegal.
-fn remedy(kind: Kind, value: &Value) -> Option<String> {
+fn remedy(kind: Kind, value: &Value, exact_case: bool) -> Option<String> {
     match kind {
         Kind::Int { min, max } if !(min..=max).contains(&value.as_i64()?) => {
             Some(format!("use a number from {min} to {max}"))
         }
-        Kind::Text(text) => text_remedy(text, value.as_str()?),
+        Kind::Text(text) => text_remedy(text, value.as_str()?, exact_case),
         _ => None,
     }
 }
 
-fn text_remedy(kind: Text, text: &str) -> Option<String> {
+fn text_remedy(kind: Text, text: &str, exact_case: bool) -> Option<String> {
+    let matches =
+        |value: &&str| *value == text || (!exact_case && value.eq_ignore_ascii_case(text));
     match kind {
-        Text::OneOf(legal) if !legal.iter().any(|value| value.eq_ignore_ascii_case(text)) => {
+        Text::OneOf(legal) if !legal.iter().any(matches) => {
             let quoted: Vec<_> = legal.iter().map(|value| format!("{value:?}")).collect();
             let guess = closest(text, legal.iter().copied())
                 .map(|value| format!("did you mean {value:?}? "));

@@ -62,9 +62,9 @@ impl<'a> Evaluator<'a> {
     /// `None` if there is no pattern, or if an argument in it is not known.
     pub(super) fn derived(&mut self, instance: &Instance<'a>, attribute: &str) -> Option<Val> {
         let type_name = instance.managed_type()?;
-        let kind = type_name
-            .strip_prefix("azurerm_")
-            .or(type_name.strip_prefix("poolwright_"))?;
+        let (provider @ ("azurerm" | "poolwright"), kind) = type_name.split_once('_')? else {
+            return None;
+        };
         let pattern = if attribute == "id" {
             let (_, id) = IDS.iter().find(|row| row.0 == kind)?;
             format!(
@@ -89,7 +89,7 @@ impl<'a> Evaluator<'a> {
             if position % 2 == 0 {
                 text.push_str(piece);
             } else if piece == "subscription" {
-                text.push_str(&self.inputs.subscription_id);
+                text.push_str(&self.subscription(provider));
             } else {
                 let argument = self.written(instance, piece)?;
                 sensitive |= argument.sensitive;

@@ -29,7 +29,7 @@ use self::resources::Instance;
 use crate::address::Address;
 use crate::module::{self, Module};
 use crate::report::{CYCLE, Failure, Report};
-use crate::syntax::Block;
+use crate::syntax::{self, Block};
 use crate::types::Type;
 use crate::value::Val;
 use crate::{Error, Evaluation, Inputs, limits};
@@ -52,6 +52,8 @@ struct Evaluator<'a> {
     report: Report,
     /// Where nothing is declared: for defaults, tfvars and template files.
     constants: Rc<Scope<'a>>,
+    root: Rc<Scope<'a>>,
+    workspace: String,
     scopes: Vec<Rc<Scope<'a>>>,
     instances: Vec<Rc<Instance<'a>>>,
     root_values: HashMap<String, Val>,
@@ -78,6 +80,8 @@ pub fn run(dir: &Path, inputs: &Inputs) -> Result<Evaluation, Error> {
         modules: &modules,
         report,
         constants: Rc::new(Scope::root(&nothing)),
+        root: root.clone(),
+        workspace: workspace(dir, inputs),
         scopes: Vec::new(),
         instances: Vec::new(),
         root_values: HashMap::new(),
@@ -92,8 +96,25 @@ pub fn run(dir: &Path, inputs: &Inputs) -> Result<Evaluation, Error> {
     evaluator.read_assumptions()?;
     evaluator.read_root_values(root.module)?;
     evaluator.walk(&root);
-    evaluator.report.evaluation.provider = evaluator.own_provider(&root);
+    evaluator.report.evaluation.provider = evaluator.own_provider();
     Ok(evaluator.report.evaluation)
+}
+
+/// `TF_WORKSPACE`, or else the one that `terraform workspace select` left in the folder.
+fn workspace(dir: &Path, inputs: &Inputs) -> String {
+    let variable = inputs
+        .environment
+        .iter()
+        .find(|(name, _)| name == "TF_WORKSPACE")
+        .map(|(_, value)| value.clone());
+    let selected = syntax::read_bytes(&dir.join(".terraform/environment"))
+        .ok()
+        .map(|name| String::from_utf8_lossy(&name).trim().to_owned());
+    [variable, selected]
+        .into_iter()
+        .flatten()
+        .find(|name| !name.is_empty())
+        .unwrap_or_else(|| "default".to_owned())
 }
 
 impl Evaluator<'_> {

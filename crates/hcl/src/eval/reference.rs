@@ -68,12 +68,7 @@ impl<'a> Evaluator<'a> {
             ["path", "root"] => Some(".".into()),
             ["path", "cwd"] => Some(path_text(&self.absolute(".")).into()),
             ["terraform", "workspace" | "env"] | ["tofu", "workspace"] => {
-                let chosen = self
-                    .inputs
-                    .environment
-                    .iter()
-                    .find(|(name, value)| name == "TF_WORKSPACE" && !value.is_empty());
-                Some(chosen.map_or("default", |(_, value)| value).into())
+                Some(self.workspace.as_str().into())
             }
             ["terraform" | "tofu", "applying"] => Some(Val::unknown_because(
                 "terraform.applying",

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use poolwright_core::catalog::region_name;
 use poolwright_core::resource::ResourceType;
 use poolwright_core::value::{UnknownCause, Value};
 
@@ -102,17 +103,43 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub(super) fn own_provider(&mut self, root: &Rc<Scope<'a>>) -> Value {
+    /// The root module's block for a provider, with no alias.
+    fn default_provider(&self, name: &str) -> Option<(&'a Block, Context<'a>)> {
         let is_default =
-            |block: &&Block| block.name() == "poolwright" && block.body.argument("alias").is_none();
-        root.module
-            .providers
-            .iter()
-            .find(is_default)
-            .map_or_else(Value::default, |block| {
-                let context = Context::new(root, &root.address_of(block), &block.header);
+            |block: &&Block| block.name() == name && block.body.argument("alias").is_none();
+        let block = self.root.module.providers.iter().find(is_default)?;
+        Some((
+            block,
+            Context::new(&self.root, &self.root.address_of(block), &block.header),
+        ))
+    }
+
+    pub(super) fn own_provider(&mut self) -> Value {
+        self.default_provider("poolwright")
+            .map_or_else(Value::default, |(block, context)| {
                 border::lower(&self.block_body(&block.body, &context))
             })
+    }
+
+    /// The one that a provider's block states openly, or else the caller's.
+    pub(super) fn subscription(&mut self, provider: &str) -> String {
+        let stated = self
+            .default_provider(provider)
+            .and_then(|(block, context)| {
+                let argument = block.body.argument("subscription_id")?;
+                let address = self.root.address_of(block).name(&argument.name);
+                let value = self.once(Slot::Written, &address, &argument.span, |this| {
+                    this.argument(argument, &context)
+                });
+                Some(
+                    value
+                        .to_text()
+                        .ok()
+                        .filter(|_| !value.sensitive)?
+                        .to_string(),
+                )
+            });
+        stated.unwrap_or_else(|| self.inputs.subscription_id.clone())
     }
 
     fn body(&mut self, instance: &Instance<'a>) -> Val {
@@ -190,6 +217,22 @@ impl<'a> Evaluator<'a> {
                     .detached(instance.context.depth()),
                 Unset::Unknown,
             ),
+        };
+        let is_azurerm = instance
+            .block
+            .labels
+            .first()
+            .is_some_and(|name| name.starts_with("azurerm_"));
+        let value = match (name, &value.kind) {
+            // azurerm reads "West Europe" back as "westeurope".
+            ("location", Kind::String(location)) if is_azurerm => {
+                value.with_kind(region_name(location).into())
+            }
+            // Azure fills this block in, and azurerm shows it.
+            ("task_scheduling_policy", Kind::Sequence(..)) if is_azurerm && value.len() == 0 => {
+                return None;
+            }
+            _ => value,
         };
         let is_secret = unset == Unset::Unknown && names_a_secret(address);
         if is_secret {

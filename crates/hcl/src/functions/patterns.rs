@@ -20,7 +20,17 @@ fn compile(pattern: &str, text: &str) -> Result<Option<Regex>, Failure> {
             "the pattern and the text are too long to be matched",
         ));
     }
-    let regex = RegexBuilder::new(pattern).size_limit(1 << 18).build().ok();
+    // In `[\w-.]` Go takes the dash literally, where Rust sees a bad range.
+    let pattern = ["w", "d", "s"]
+        .iter()
+        .fold(pattern.to_owned(), |pattern, class| {
+            if pattern.contains(&format!(r"\\{class}-")) {
+                pattern
+            } else {
+                pattern.replace(&format!(r"\{class}-"), &format!(r"\{class}\-"))
+            }
+        });
+    let regex = RegexBuilder::new(&pattern).size_limit(1 << 18).build().ok();
     Ok(regex.filter(|_| !pattern.contains(r"\<") && !pattern.contains(r"\>")))
 }
 

@@ -203,3 +203,16 @@ fn windows_line_ends_and_a_byte_order_mark_change_nothing() {
     assert_eq!(problems(&evaluation), ["config/syntax @ "]);
     assert_eq!(evaluation.problems[0].finding.help, "save it as UTF-8");
 }
+
+#[test]
+fn the_workspace_is_the_variables_or_else_the_selected_one() {
+    let main = "output \"o\" { value = terraform.workspace }";
+    let selected = format!("{main}\n#- .terraform/environment\nprod\n");
+    let inputs = Inputs {
+        environment: vec![("TF_WORKSPACE".into(), "test".into())],
+        ..Inputs::default()
+    };
+    assert_eq!(output(&run(main)), "default");
+    assert_eq!(output(&run(&selected)), "prod");
+    assert_eq!(output(&run_with(&selected, &inputs)), "test");
+}

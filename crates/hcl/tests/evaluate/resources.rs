@@ -132,3 +132,26 @@ resource "a" "c" { for_each = toset([local.users.ann]) }"#);
     assert_eq!(evaluation.gaps[0].address, "a.c");
     assert!(!format!("{evaluation:?}").contains("hunter2"));
 }
+
+#[test]
+fn a_reference_reads_what_azurerm_would_give_back() {
+    let evaluation = run(r#"
+provider "azurerm" { subscription_id = "real" }
+resource "azurerm_resource_group" "g" {
+  name     = "g"
+  location = "West Europe"
+}
+resource "azurerm_batch_pool" "p" {}
+output "o" {
+  value = [azurerm_resource_group.g.location, azurerm_resource_group.g.id, azurerm_batch_pool.p.task_scheduling_policy[0].node_fill_type]
+}"#);
+    let fill_type = "?azurerm_batch_pool.p.task_scheduling_policy[0].node_fill_type";
+    assert_eq!(
+        output(&evaluation),
+        serde_json::json!([
+            "westeurope",
+            "/subscriptions/real/resourceGroups/g",
+            fill_type
+        ])
+    );
+}

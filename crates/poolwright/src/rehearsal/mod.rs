@@ -1,7 +1,10 @@
 //! Applying a folder's pools on a private emulator, through the client that the provider uses.
 
+mod made_up;
 mod progress;
 mod stand_ins;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -49,6 +49,12 @@ pub(super) fn card(run: &Run) -> String {
             format!("{} is {verb}: {}", stand_in.attribute, stand_in.reason),
         )
     }));
+    if run.state == State::Failed && !run.stand_ins.is_empty() {
+        rows.push((
+            "",
+            "If a stand-in is at fault, supply the real value with --assume.".to_owned(),
+        ));
+    }
     let rows = rows.into_iter().filter(|(_, text)| !text.is_empty());
     let heading = format!("{mark} {}  {state}", strong(&run.address));
     table(&heading, rows.map(|(label, text)| (label.to_owned(), text)))

@@ -32,6 +32,15 @@ pub fn rehearsal(rehearsal: &Rehearsal) -> serde_json::Result<String> {
     )
 }
 
+/// For input that could not be read at all, so that a program still gets one document.
+pub fn failure(error: &anyhow::Error) -> serde_json::Result<String> {
+    document(
+        &Analysis::default(),
+        Vec::new(),
+        json!({"ok": false, "error": format!("{error:#}")}),
+    )
+}
+
 fn document(analysis: &Analysis, pools: Vec<Json>, more: Json) -> serde_json::Result<String> {
     let findings = analysis.findings.iter().map(|problem| {
         let finding = &problem.finding;
@@ -75,10 +84,11 @@ fn run(run: &Run) -> Json {
         };
         problems.iter().map(describe).collect::<Vec<_>>()
     };
+    // Beyond the values known to be secret, as in a recording: a SAS in a URL, a DB_PASSWORD.
     let requests = run.events.iter().filter_map(|event| match event {
-        Event::Write { method, url, body } => {
-            Some(json!({"method": method, "url": url, "body": body}))
-        }
+        Event::Write { method, url, body } => Some(
+            json!({"method": method, "url": url, "body": poolwright_emulator::redact("", body)}),
+        ),
         Event::Status(_) => None,
     });
     let stand_ins = run.stand_ins.iter().map(|stand_in| {

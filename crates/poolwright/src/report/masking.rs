@@ -10,13 +10,20 @@ use regex_lite::Regex;
 /// A secret is known by its span only in a file that parses and a value that reaches a pool. So an
 /// argument that is merely named like one is hidden too, as is the signature of a SAS URL.
 static LOOKS_SECRET: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"(?i)(pass|secret|token|key\b|protected_settings)\w*("?\s*[=:][^"'<]*?|\s+)(?<value>["'<]|\b\d+\s*$)|[?&]sig=(?<signature>.)"#).ok()
+    let name = r"(?:pass|secret|token|key\b|protected_settings|[?&]sig)\w*";
+    Regex::new(&format!(
+        r#"(?i)--[\w-]*{name}\s+(\S)|{name}(?:"?\s*[=:]\s*(\S)|\s+("))"#
+    ))
+    .ok()
 });
 
-/// `name = ` at the start of a span, which is worth keeping, and a plain reference after it.
-static ASSIGNMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"^"?[\w-]+"?\s*[=:]\s*(?<reference>[a-z][\w-]*(\.[\w-]+)+$)?"#).ok()
-});
+/// What may follow such a name and still be shown: the rest of the line only refers to a value.
+static REFERENCE: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"^(var|local|data|each|module|[a-z]+_\w+)(\.[\w-]+)+\s*$").ok());
+
+/// `name = ` at the start of a span, which is worth keeping.
+static ASSIGNMENT: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"^"?[\w-]+"?\s*[=:]\s*"#).ok());
 
 pub(super) struct MaskedFile {
     pub text: String,
@@ -70,14 +77,18 @@ impl MaskedFile {
 }
 
 fn hidden_part(span: &Span) -> Option<Range<usize>> {
-    match ASSIGNMENT
+    let name = ASSIGNMENT
         .as_ref()
-        .and_then(|pattern| pattern.captures(span.text()))
-    {
-        Some(assignment) if assignment.name("reference").is_some() => None,
-        Some(assignment) => Some(span.range.start + assignment.get(0)?.end()..span.range.end),
-        None => Some(span.range.clone()),
-    }
+        .and_then(|pattern| pattern.find(span.text()));
+    let value_start = name.map_or(0, |name| name.end());
+    let is_shown = name.is_some() && is_reference(span.text().get(value_start..)?);
+    (!is_shown).then(|| span.range.start + value_start..span.range.end)
+}
+
+fn is_reference(text: &str) -> bool {
+    REFERENCE
+        .as_ref()
+        .is_some_and(|pattern| pattern.is_match(text))
 }
 
 fn named_secret(line: &str) -> Option<usize> {
@@ -89,10 +100,8 @@ fn named_secret(line: &str) -> Option<usize> {
         .as_ref()?
         .captures(line)
         .filter(|_| !is_header)?;
-    found
-        .name("value")
-        .or(found.name("signature"))
-        .map(|value| value.start())
+    let start = found.iter().skip(1).flatten().next()?.start();
+    (!is_reference(line.get(start..)?)).then_some(start)
 }
 
 #[cfg(test)]
@@ -138,7 +147,15 @@ mod tests {
         for (line, shown) in [
             ("password = \"hunter2", "password = <secret>"),
             ("password = 123456", "password = <secret>"),
-            ("password = [\"my-secret\"]", "password = [<secret>"),
+            ("password = [\"my-secret\"]", "password = <secret>"),
+            (
+                "o = \"vers=3,password=hunter2\"",
+                "o = \"vers=3,password=<secret>",
+            ),
+            (
+                "c = \"login --password hunter2 && x\"",
+                "c = \"login --password <secret>",
+            ),
             ("account_key \"hunter2\"", "account_key <secret>"),
             (
                 "u = { n = 1, Token: \"hunter2\" }",

@@ -189,3 +189,30 @@ fn no_quoted_line_shows_a_secret() {
             .never_says(SECRET_MARK);
     }
 }
+
+#[test]
+fn two_pools_of_one_name_are_an_error() {
+    let one = pool("azurerm_batch_pool", TWO_NODES);
+    let other = one
+        .replace("\"this\"", "\"other\"")
+        .replace("\"pool\"", "\"POOL\"");
+    let dir = folder(&[("a.tf", &one), ("b.tf", &other)]);
+    assert_eq!(
+        errors(
+            &poolwright(&dir, &["check", "--format", "json"])
+                .exits(1)
+                .json()
+        ),
+        ["config/duplicate-pool b.tf:2"]
+    );
+}
+
+#[test]
+fn unreadable_input_still_gives_one_json_document() {
+    for command in ["check", "rehearse"] {
+        let report = poolwright(folder(&[]), &[command, "absent", "--format", "json"])
+            .exits(2)
+            .json();
+        assert!(report["error"].as_str().unwrap().contains("absent"));
+    }
+}

@@ -325,3 +325,26 @@ fn a_folder_without_a_pool_is_not_a_success() {
         .exits(2)
         .says("Nothing to rehearse");
 }
+
+#[test]
+fn requests_hide_secrets_that_sit_in_plain_attributes() {
+    let more = format!(
+        r#"fixed_scale {{}}
+start_task {{
+  command_line                  = "/bin/true"
+  common_environment_properties = {{ DB_PASSWORD = "{SECRET_MARK}" }}
+  user_identity {{
+    auto_user {{}}
+  }}
+  resource_file {{
+    http_url  = "https://a.example.com/b?sv=1&sig={SECRET_MARK}"
+    file_path = "b"
+  }}
+}}"#
+    );
+    let main = pool(TYPES[0], &more).replace("\"group\"", &format!("sensitive(\"{SECRET_MARK}\")"));
+    rehearse(&main, &[])
+        .exits(0)
+        .says("DB_PASSWORD")
+        .never_says(SECRET_MARK);
+}

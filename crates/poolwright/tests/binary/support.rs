@@ -146,7 +146,8 @@ pub fn command(dir: &Path) -> Command {
     command
         .current_dir(dir)
         .env("POOLWRIGHT_AS_OF", TODAY)
-        .env_remove("CLICOLOR_FORCE");
+        .env_remove("CLICOLOR_FORCE")
+        .env_remove("ARM_SUBSCRIPTION_ID");
     command
 }
 

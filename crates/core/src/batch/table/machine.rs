@@ -25,7 +25,8 @@ pub(super) const IMAGE: &[Row] = &[
 
 #[rustfmt::skip]
 pub(super) const CONTAINERS: &[Row] = &[
-    Row::of("type", Kind::one_of(&["DockerCompatible", "CriCompatible"]), "type", "The container runtime. Azure requires it."),
+    Row::of("type", Kind::one_of(&["DockerCompatible", "CriCompatible"]), "type", "The container runtime. Azure requires it.")
+        .unchecked_by_azurerm(),
     Row::of("container_image_names", Kind::Set(Text::Exact), "containerImageNames", "Images that each node pulls when it starts.")
         .change(Replace),
     Row::of("container_registries", Kind::block(ManyOrArgument, REGISTRY), "containerRegistries", "A private registry to sign in to.")

@@ -74,7 +74,7 @@ const ROWS: &[Row] = &[
         .azure_default(Literal::Text("Default")).only_in(LEGACY_API).change(Drain),
     Row::of("license_type", Kind::one_of(&["Windows_Server", "Windows_Client"]), vm!("licenseType"),
         "A Windows licence that you already own (Azure Hybrid Benefit).")
-        .change(Drain),
+        .unchecked_by_azurerm().change(Drain),
     Row::of("os_disk_placement", Kind::one_of(&["CacheDisk"]), vm!("osDisk.ephemeralOSDiskSettings.placement"),
         "Makes the OS disk ephemeral, and says where on the host it lives.")
         .change(Drain),

@@ -21,6 +21,13 @@ pub(super) const RULES: &[Rule] = &[
         source: EXTENSION_GUIDE,
         check: extension_without_identity,
     },
+    Rule {
+        id: "batch/extension-settings-missing-for-azurerm",
+        category: Invalid,
+        explanation: "azurerm 4.74 parses an extension's unset `settings_json` or `protected_settings` as JSON, so the plan passes and the apply fails.",
+        source: "https://github.com/hashicorp/terraform-provider-azurerm/blob/v4.74.0/internal/services/batch/batch_pool.go",
+        check: extension_settings_missing,
+    },
 ];
 
 const EXTENSION_GUIDE: &str = "https://learn.microsoft.com/azure/batch/create-pool-extensions";
@@ -66,5 +73,25 @@ fn extension_without_identity(pool: &Subject) -> Checked {
         warning(part, message, help)
             .related(pool.config("identity"), "the pool has no identity")
             .report()
+    })
+}
+
+fn extension_settings_missing(pool: &Subject) -> Checked {
+    if !pool.is_azurerm() {
+        return pass();
+    }
+    each(pool.config("extensions").items()?, |extension| {
+        each(
+            ["settings_json", "protected_settings"].map(|name| extension.at(name)),
+            |part| {
+                if part.is_set()? {
+                    return pass();
+                }
+                // Only a warning, since other versions of azurerm may cope.
+                let message =
+                    format!("azurerm 4.74 fails the apply of an extension without {part}");
+                warning(part, message, "set it to \"{}\"").report()
+            },
+        )
     })
 }
