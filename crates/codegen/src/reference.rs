@@ -1,6 +1,6 @@
 //! A resource's reference page.
 
-use poolwright_core::table::{Change, Kind, Literal, Presence, Row, Table, Text};
+use poolwright_core::table::{COMPUTED, Change, Kind, Literal, Presence, Row, Table, Text};
 
 use crate::File;
 use crate::markdown::{self, code};
@@ -14,14 +14,6 @@ const CHANGES: [Change; 5] = [
     Change::NewNodes,
     Change::Drain,
     Change::Replace,
-];
-
-const COMPUTED: [[&str; 2]; 2] = [
-    ["`id`", "The resource id."],
-    [
-        "`secret_hashes`",
-        "A salted hash of each secret, by which the provider notices that one has changed.",
-    ],
 ];
 
 pub fn page(table: &'static Table) -> File {
@@ -47,7 +39,9 @@ pub fn page(table: &'static Table) -> File {
         paragraphs.push(markdown::table(HEADINGS, rows_of(block)));
     }
     paragraphs.push("## Computed attributes".to_owned());
-    let computed = COMPUTED.map(|cells| cells.map(str::to_owned));
+    let computed = COMPUTED
+        .iter()
+        .map(|row| [code(row.name), row.doc.to_owned()]);
     paragraphs.push(markdown::table(["Name", "Description"], computed));
     File {
         path: format!("docs/{}.md", slug(table)),

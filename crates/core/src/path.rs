@@ -42,6 +42,11 @@ impl AttributePath {
         names.collect::<Vec<_>>().join(".")
     }
 
+    /// The path of the block that holds this attribute.
+    pub fn parent(&self) -> &[PathStep] {
+        self.0.split_last().map_or(&[], |(_, parent)| parent)
+    }
+
     /// Whether one path lies inside the other.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.0.starts_with(&other.0) || other.0.starts_with(&self.0)

@@ -152,7 +152,7 @@ fn a_change_to_any_row_is_seen_and_sent() {
                 changes.iter().map(|leaf| &leaf.path).collect::<Vec<_>>(),
                 [&new.path]
             );
-            let update = Update::new(&planned, &changes).unwrap();
+            let update = Update::new(&planned, &changes);
             let mut patched = body.clone();
             for patch in update
                 .patches
@@ -174,7 +174,7 @@ fn a_change_to_any_row_is_seen_and_sent() {
 fn removing_a_property_sends_its_empty_form() {
     let patches = |prior: Json, planned: Json| {
         let (prior, planned) = (bound(prior), bound(planned));
-        let update = Update::new(&planned, &TABLE.diff(&prior, &planned)).unwrap();
+        let update = Update::new(&planned, &TABLE.diff(&prior, &planned));
         update
             .patches
             .iter()

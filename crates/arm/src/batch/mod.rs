@@ -48,22 +48,35 @@ impl PoolClient<'_> {
     }
 
     pub async fn create(&self, body: &Value, wait_for: WaitFor) -> Outcome {
-        let written = async {
-            // If-None-Match alone cannot tell another's pool from our own retried request.
-            if self.read().await?.is_some() {
-                let remedy = format!(
-                    "Choose another name, or take the pool over with an `import` block whose id is \"{}\".",
-                    self.id
-                );
-                return Err(Problem::new(
-                    "PoolExists",
-                    "The account already has a pool of this name.",
-                    remedy,
-                ));
-            }
-            self.call(Method::PUT, None, Some(body)).await.map(drop)
-        };
-        self.conclude(written.await, wait_for).await
+        if let Err(problem) = self.check_absent().await {
+            return self.conclude(Err(problem), wait_for).await;
+        }
+        let sent = self.call(Method::PUT, None, Some(body)).await.map(drop);
+        // A request whose answer never came may still have made a pool, which must not go unrecorded.
+        let is_in_doubt = sent
+            .as_ref()
+            .is_err_and(|problem| !matches!(problem.status, Some(400..500)));
+        let mut outcome = self.conclude(sent, wait_for).await;
+        if is_in_doubt {
+            outcome.written = matches!(self.cleaning_up().read().await, Ok(Some(_)));
+        }
+        outcome
+    }
+
+    /// If-None-Match alone cannot tell another's pool from our own retried request.
+    async fn check_absent(&self) -> Result<(), Problem> {
+        self.read().await?.map_or(Ok(()), |_| {
+            let remedy = format!("Choose another name, or take the pool over with an `import` block whose id is \"{}\".", self.id);
+            Err(Problem::new("PoolExists", "The account already has a pool of this name.", remedy))
+        })
+    }
+
+    /// The same on its own time, so that it also works after a timeout or Ctrl-C.
+    fn cleaning_up(&self) -> Self {
+        Self {
+            watch: self.watch.for_clean_up(),
+            ..self.clone()
+        }
     }
 
     pub async fn update(&self, update: &Update, wait_for: WaitFor) -> Outcome {

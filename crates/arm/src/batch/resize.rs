@@ -86,12 +86,8 @@ impl PoolClient<'_> {
         Err(problem)
     }
 
-    /// Runs on its own time, so that it also works after a timeout or Ctrl-C.
     pub(super) async fn restore(&self, scale: &Scale) -> Result<(), Problem> {
-        let clean_up = PoolClient {
-            watch: self.watch.for_clean_up(),
-            ..self.clone()
-        };
+        let clean_up = self.cleaning_up();
         clean_up.rescale(&clean_up.settle(true).await?, scale).await
     }
 

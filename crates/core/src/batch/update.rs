@@ -78,8 +78,8 @@ pub struct Update {
 }
 
 impl Update {
-    /// `planned` is a bound value with its secrets. `None` if there is nothing to send.
-    pub fn new(planned: &Value, changes: &[Leaf]) -> Option<Self> {
+    /// `planned` is a bound value with its secrets.
+    pub fn new(planned: &Value, changes: &[Leaf]) -> Self {
         let api_version = TABLE.api_version_for(planned);
         let mut versions = BTreeMap::new();
         for leaf in changes {
@@ -101,13 +101,27 @@ impl Update {
                 .or_default()
                 .merge_at(property, value);
         }
-        (rescale || !patches.is_empty()).then(|| Self {
+        Self {
             api_version,
             patches,
             drain: changes.iter().any(|leaf| leaf.change == Change::Drain),
             rescale,
             scale: Scale::of(&TABLE.to_arm(planned, api_version)),
             stop_resize: planned.get("stop_pending_resize_operation").as_bool() == Some(true),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.patches.is_empty() && !self.rescale
+    }
+
+    /// Whether a patch holds this leaf's property, and so replaces all of it in Azure.
+    pub fn resends(&self, leaf: &Leaf) -> bool {
+        let property = leaf.top.arm.map(patched_property);
+        property.is_some_and(|property| {
+            self.patches
+                .values()
+                .any(|patch| !patch.at(property).is_null())
         })
     }
 }

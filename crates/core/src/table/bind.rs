@@ -1,7 +1,7 @@
 //! From a resource's body as written to a bound value: names, blocks, types and defaults.
 
 use super::scalar::{self, WRONG_TYPE};
-use super::{Kind, Presence, Row, SECRET_HASHES, Shape};
+use super::{COMPUTED, Kind, Presence, Row, Shape};
 use crate::finding::{Category, Finding, Severity, closest};
 use crate::origin::Origin;
 use crate::path::AttributePath;
@@ -64,8 +64,8 @@ impl Binder {
 
     fn body(&mut self, rows: &'static [Row], written: &Value, origin: &Origin) -> Value {
         for (name, value) in written.entries() {
-            let is_computed = ["id", SECRET_HASHES].contains(&name.as_str())
-                && origin.attribute.steps().is_empty();
+            let is_computed =
+                COMPUTED.iter().any(|row| row.name == name) && origin.attribute.steps().is_empty();
             if !is_computed
                 && !rows
                     .iter()

@@ -112,10 +112,10 @@ fn regroup(rows: &[Row], prior: &Value, remote: &Value, version: ApiVersion) -> 
 
 fn argument(row: &Row, prior: &Value, remote: &Value) -> Value {
     let read = Value::from(convert(row.kind, remote));
-    let has_default = matches!(row.presence, Presence::Default(_));
+    let is_always_set = !matches!(row.presence, Presence::Optional);
     match row.azure_default {
-        _ if row.means_same(prior, &read) && !(has_default && prior.is_null()) => prior.clone(),
-        Some(default) if has_default && read.is_null() => default.data().into(),
+        _ if row.means_same(prior, &read) && !(is_always_set && prior.is_null()) => prior.clone(),
+        Some(default) if is_always_set && read.is_null() => default.data().into(),
         _ => read,
     }
 }

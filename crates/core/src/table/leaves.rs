@@ -15,6 +15,8 @@ pub struct Leaf<'a> {
     pub change: Change,
     /// The one api-version that has this attribute, if not all do.
     pub only_in: Option<ApiVersion>,
+    /// Whether this is what tells its block from others of the type, as a user's name does.
+    pub identifies_block: bool,
     pub value: &'a Value,
 }
 
@@ -35,6 +37,7 @@ impl Table {
                 top: row,
                 change: row.change.unwrap_or(Change::Replace),
                 only_in: row.only_in,
+                identifies_block: false,
                 value: bound.get(row.name),
             };
             collect(leaf, &mut leaves);
@@ -66,13 +69,14 @@ fn collect<'a>(leaf: Leaf<'a>, leaves: &mut Vec<Leaf<'a>>) {
         return leaves.push(leaf);
     };
     for (index, body) in leaf.value.items().iter().enumerate() {
-        for row in rows {
+        for (position, row) in rows.iter().enumerate() {
             let inner = Leaf {
                 path: leaf.path.index(index).name(row.name),
                 row,
                 top: leaf.top,
                 change: row.change.unwrap_or(leaf.change),
                 only_in: row.only_in.or(leaf.only_in),
+                identifies_block: position == 0 && row.is_required(),
                 value: body.get(row.name),
             };
             collect(inner, leaves);

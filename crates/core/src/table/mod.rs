@@ -24,8 +24,18 @@ pub use row::{Change, Kind, Literal, Presence, Row, Shape, Text};
 /// An ARM api-version. They are dates, so they sort as text.
 pub type ApiVersion = &'static str;
 
-/// Beside `id`, the one attribute of every resource that has no row: the provider computes it.
 pub const SECRET_HASHES: &str = "secret_hashes";
+pub const AWAITING_NODES: &str = "awaiting_nodes";
+
+/// What the provider computes for every resource. The names never occur in a configuration.
+#[rustfmt::skip]
+pub const COMPUTED: &[Row] = &[
+    Row::unsent("id", Kind::TEXT, "The resource id."),
+    Row::unsent(AWAITING_NODES, Kind::Bool,
+        "True after an apply that ended without working nodes. The next apply then asks for them again and waits."),
+    Row::unsent(SECRET_HASHES, Kind::Map,
+        "A salted hash of each secret, by which the provider notices that one has changed.").secret(),
+];
 
 pub struct Table {
     /// The resource type without its provider's prefix.

@@ -22,7 +22,8 @@ pub(super) fn convert(
 ) -> Value {
     let mut argument = Argument {
         name: row.name,
-        secret: row.secret,
+        // JSON is often built from sensitive values, and the protocol does not say when.
+        secret: row.secret || matches!(row.kind, Kind::Text(Text::Json)),
         exact_case: dialect == Dialect::Azurerm && !row.unchecked_by_azurerm,
         findings,
     };

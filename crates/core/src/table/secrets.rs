@@ -1,6 +1,6 @@
 //! Putting write-only values back into a planned state, which never holds them.
 
-use super::{Kind, Row, Table};
+use super::{Kind, Leaf, Row, Table};
 use crate::value::{Data, Value};
 
 impl Table {
@@ -22,6 +22,17 @@ impl Table {
     /// name, a registry's server): a password must never go to another account.
     pub fn with_secrets(&self, planned: &Value, config: &Value) -> Value {
         graft(self.rows, planned, config)
+    }
+}
+
+impl Leaf<'_> {
+    /// Whether this change ends the use of a secret: its block now describes something else, or
+    /// signs in another way.
+    pub fn supersedes(&self, secret: &Leaf) -> bool {
+        let is_credential = self.row.secret || self.row.arm == Some("identityReference.resourceId");
+        let block = self.path.parent();
+        (is_credential && block == secret.path.parent())
+            || (self.identifies_block && secret.path.steps().starts_with(block))
     }
 }
 

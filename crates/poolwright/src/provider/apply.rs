@@ -7,7 +7,7 @@ use poolwright_arm::{Problem, Watch};
 use poolwright_core::batch::{LEGACY_API, Pool, PoolId, TABLE, Update};
 use poolwright_core::duration::parse_timeout;
 use poolwright_core::finding::Severity;
-use poolwright_core::table::SECRET_HASHES;
+use poolwright_core::table::{AWAITING_NODES, SECRET_HASHES};
 use poolwright_core::value::Value;
 use poolwright_plugin::{Change, Diagnostic, NewState, Value as Wire};
 use serde_json::json;
@@ -117,29 +117,42 @@ async fn write(
     if prior.is_null() {
         state.set("id", json!(id.to_string()).into());
     }
-    let (client, wait_for) = (
-        operation.client(settings, &id, planned, stop)?,
-        WaitFor::of(planned),
-    );
+    let client = operation.client(settings, &id, planned, stop)?;
     let outcome = match operation {
         Operation::Create => {
             client
-                .create(&TABLE.to_arm(planned, client.api_version), wait_for)
+                .create(
+                    &TABLE.to_arm(planned, client.api_version),
+                    WaitFor::of(planned),
+                )
                 .await
         }
-        _ => match Update::new(planned, &plan::changes(prior, planned)) {
-            Some(update) => client.update(&update, wait_for).await,
-            None => Outcome {
-                written: true,
-                ..Outcome::default()
-            },
-        },
+        _ => update(&client, prior, planned).await?,
     };
+    state.set(AWAITING_NODES, json!(!outcome.errors.is_empty()).into());
     Ok(NewState {
         // After a partial update the next refresh finds what was sent, and the old hashes stay.
         state: wire::encode(TABLE.rows, if outcome.written { &state } else { prior }),
         diagnostics: report(operation, &outcome, &id, planned),
     })
+}
+
+async fn update(
+    client: &PoolClient<'_>,
+    prior: &Value,
+    planned: &Value,
+) -> Result<Outcome, Problem> {
+    let mut update = Update::new(planned, &plan::changes(prior, planned));
+    // Azure does not try a failed resize again until it is asked to.
+    update.rescale |= plan::is_awaiting_nodes(prior);
+    if update.is_empty() {
+        return Ok(Outcome {
+            written: true,
+            ..Outcome::default()
+        });
+    }
+    secret_hashes::check_resent(&TABLE, planned, &update)?;
+    Ok(client.update(&update, WaitFor::of(planned)).await)
 }
 
 fn report(
@@ -163,7 +176,7 @@ fn report(
         let aftermath = if matches!(operation, Operation::Create) {
             TAINTED
         } else {
-            "The change itself was made, and is in the state."
+            "The change itself was made, and is in the state. The next apply asks for the nodes again and waits; one that changes the start task also rebuilds them."
         };
         error.detail = format!("{}\n\n{aftermath}", error.detail);
         error
@@ -225,7 +238,7 @@ async fn refresh(
 pub async fn import(settings: &Settings, id: &str) -> NewState {
     let imported = async {
         let id = PoolId::parse(id).ok_or_else(|| invalid_id(id))?;
-        let names = json!({"id": id.to_string(), "name": id.name, "resource_group_name": id.resource_group, "account_name": id.account});
+        let names = json!({"id": id.to_string(), "name": id.name, "resource_group_name": id.resource_group, "account_name": id.account, AWAITING_NODES: false});
         let (mut state, _) = refresh(settings, &names.into(), CancellationToken::new()).await?;
         if state.is_null() {
             return Err(Problem::new(

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use poolwright_core::batch::{Pool, TABLE};
 use poolwright_core::finding::{Finding, Severity};
 use poolwright_core::rules;
-use poolwright_core::table::{Change as Effect, Leaf, SECRET_HASHES};
-use poolwright_core::value::Value;
+use poolwright_core::table::{AWAITING_NODES, Change as Effect, Leaf, SECRET_HASHES};
+use poolwright_core::value::{Data, Value};
 use poolwright_plugin::{Change, Diagnostic, Plan, Value as Wire};
 
 use super::settings::Settings;
@@ -39,6 +39,12 @@ pub fn plan(settings: &Settings, change: &Change) -> Plan {
         },
     );
 
+    planned.set(AWAITING_NODES, Data::Bool(false).into());
+    planned.set(
+        SECRET_HASHES,
+        secret_hashes::without_superseded(&TABLE, &planned, &changes(&prior, &planned)),
+    );
+
     let changes = (!prior.is_null()).then(|| changes(&prior, &planned));
     let pool = Pool::new(
         BATCH_POOL.dialect,
@@ -50,19 +56,29 @@ pub fn plan(settings: &Settings, change: &Change) -> Plan {
     plan.requires_replace = replacing
         .map(|leaf| diagnostics::steps(&leaf.path))
         .collect();
-    if plan.requires_replace.is_empty() {
-        plan.diagnostics.extend(announce(&changes));
-    }
+    plan.diagnostics.extend(announce(&changes));
     plan.planned = wire::encode(TABLE.rows, &planned);
     plan
 }
 
+pub fn is_awaiting_nodes(state: &Value) -> bool {
+    state.get(AWAITING_NODES).as_bool() == Some(true)
+}
+
 pub fn changes<'a>(prior: &'a Value, planned: &'a Value) -> Vec<Leaf<'a>> {
-    [
+    let mut changes = [
         TABLE.diff(prior, planned),
         secret_hashes::rotated(&TABLE, prior, planned),
     ]
-    .concat()
+    .concat();
+    // A mended start task would leave the broken nodes as they are, so they are built anew.
+    for leaf in changes
+        .iter_mut()
+        .filter(|leaf| leaf.change == Effect::NewNodes && is_awaiting_nodes(prior))
+    {
+        leaf.change = Effect::Drain;
+    }
+    changes
 }
 
 /// A wrong or dated rule must never trap anyone: for a pool that exists, which is when there are
@@ -101,7 +117,7 @@ fn check(settings: &Settings, pool: &Pool, changes: Option<&[Leaf]>) -> Vec<Diag
     findings.map(diagnose).collect()
 }
 
-/// Terraform shows all of these as a plain update in place.
+/// What Terraform's own plan does not show.
 fn announce(changes: &[Leaf]) -> Option<Diagnostic> {
     let harshest = changes.iter().max_by_key(|leaf| leaf.change)?;
     let names = changes
@@ -117,7 +133,7 @@ fn announce(changes: &[Leaf]) -> Option<Diagnostic> {
         Effect::Drain => Diagnostic::warning(
             "This change drains the pool",
             format!(
-                "Azure changes {names} only while the pool has no nodes. The apply lets running tasks finish, removes every node, makes the change and scales back out. Files on the nodes are lost."
+                "The change to {names} needs new nodes. The apply lets running tasks finish, removes every node, makes the change and scales back out. Files on the nodes are lost."
             ),
         ),
         Effect::NewNodes => Diagnostic::warning(
@@ -126,6 +142,18 @@ fn announce(changes: &[Leaf]) -> Option<Diagnostic> {
                 "Nodes that are already there keep the old {names} until they are rebooted, reimaged or replaced."
             ),
         ),
+        Effect::Replace
+            if changes
+                .iter()
+                .any(|leaf| leaf.change == Effect::Replace && leaf.row.secret) =>
+        {
+            Diagnostic::warning(
+                "A secret forces this pool's replacement",
+                format!(
+                    "A change to {names} replaces the pool. A secret that is not known until apply counts as changed."
+                ),
+            )
+        }
         Effect::Local | Effect::InPlace | Effect::Replace => return None,
     };
     Some(warning.at(diagnostics::steps(&harshest.path)))

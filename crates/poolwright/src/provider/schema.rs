@@ -1,33 +1,22 @@
 //! Terraform's schema of a table.
 
-use poolwright_core::table::{Kind, Presence as RowPresence, Row, SECRET_HASHES, Shape, Table};
+use poolwright_core::table::{COMPUTED, Kind, Presence as RowPresence, Row, Shape, Table};
 use poolwright_plugin::{Attribute, Block, NestedBlock, Nesting, Presence, ResourceSchema, Type};
 
 /// Raise it only together with a migration from every earlier version.
 const STATE_VERSION: i64 = 0;
 
 pub fn resource(table: &Table) -> ResourceSchema {
-    let computed = |name: &str, value_type, description: &str| Attribute {
-        name: name.to_owned(),
-        value_type,
-        presence: Presence::Computed,
-        description: description.to_owned(),
-        sensitive: false,
-        write_only: false,
-    };
+    let computed = block(COMPUTED)
+        .attributes
+        .into_iter()
+        .map(|attribute| Attribute {
+            presence: Presence::Computed,
+            ..attribute
+        });
     let mut block = block(table.rows);
     table.doc.clone_into(&mut block.description);
-    block.attributes.extend([
-        computed("id", Type::String, "The pool's resource id."),
-        Attribute {
-            sensitive: true,
-            ..computed(
-                SECRET_HASHES,
-                Type::Map(Box::new(Type::String)),
-                "A salted hash of each secret, by which a changed one is noticed.",
-            )
-        },
-    ]);
+    block.attributes.extend(computed);
     ResourceSchema {
         version: STATE_VERSION,
         block,

@@ -9,6 +9,7 @@ use aws_lc_rs::pbkdf2::{self, PBKDF2_HMAC_SHA256};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD as BASE64;
 use poolwright_arm::Problem;
+use poolwright_core::batch::Update;
 use poolwright_core::table::{Leaf, SECRET_HASHES, Table};
 use poolwright_core::value::{Data, Value};
 
@@ -50,9 +51,43 @@ pub fn plan(table: &Table, prior: &Value, with_secrets: &Value) -> Value {
         } else {
             wire::unknown()
         };
-        (!hash.is_null()).then_some((key, hash))
+        // An import marks every place where a secret could be. One left empty has none.
+        let is_unused = hash.is_null() || hash.as_str() == Some(NOT_RECORDED);
+        (!is_unused).then_some((key, hash))
     });
     Data::Map(hashes.collect()).into()
+}
+
+/// A planned state's hashes without those of null secrets that these changes put out of use.
+/// Otherwise going back to such a secret would look like no change.
+pub fn without_superseded(table: &Table, planned: &Value, changes: &[Leaf]) -> Value {
+    let mut hashes = planned.get(SECRET_HASHES).clone();
+    for (key, secret) in secrets(table, planned).filter(|(_, secret)| secret.value.is_null()) {
+        if let Data::Map(entries) = &mut hashes.data
+            && changes.iter().any(|change| change.supersedes(&secret))
+        {
+            entries.remove(&key);
+        }
+    }
+    hashes
+}
+
+/// A patch replaces its whole property, so a secret in it that was planned as unchanged must go
+/// along as it was. One that is null, or that `ignore_changes` hid from the plan, cannot.
+pub fn check_resent(table: &Table, with_secrets: &Value, update: &Update) -> Result<(), Problem> {
+    let is_lost = |(key, secret): &(String, Leaf)| {
+        let recorded = with_secrets.get(SECRET_HASHES).get(key).as_str();
+        update.resends(secret)
+            && recorded
+                .is_some_and(|hash| !text(secret.value).is_some_and(|text| verify(&text, hash)))
+    };
+    secrets(table, with_secrets).find(is_lost).map_or(Ok(()), |(key, _)| {
+        Err(Problem::new(
+            "SecretNotAvailable",
+            format!("This change must send {key} again, but the configuration no longer holds the value that Azure has. Nothing was sent."),
+            "Give it that value again. To change it, stop ignoring it; to remove it, set it to \"\".",
+        ))
+    })
 }
 
 /// A pool as the rules should see it: a secret that is null here but recorded there is still in Azure.

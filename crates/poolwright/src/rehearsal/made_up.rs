@@ -197,15 +197,13 @@ impl Place<'_> {
 
     /// The body of the block that holds this value.
     fn block(&self) -> &Value {
-        let way = self
-            .path
-            .steps()
-            .split_last()
-            .map_or(&[][..], |(_, way)| way);
-        way.iter().fold(self.config, |value, step| match step {
-            PathStep::Name(name) | PathStep::Key(name) => value.get(name),
-            PathStep::Index(index) => value.item(*index),
-        })
+        self.path
+            .parent()
+            .iter()
+            .fold(self.config, |value, step| match step {
+                PathStep::Name(name) | PathStep::Key(name) => value.get(name),
+                PathStep::Index(index) => value.item(*index),
+            })
     }
 
     /// An attribute of the first top-level block of a type.

@@ -6,27 +6,12 @@ use std::time::Duration;
 use poolwright_emulator::Fault;
 use serde_json::json;
 
-use crate::stack::{ENGINES, REQUIRED_PROVIDERS, Stack, methods, pool_id};
+use crate::stack::{
+    ENGINES, POOL, REQUIRED_PROVIDERS, Stack, each_engine, methods, pool_id, with_user,
+};
 use crate::support::{
     Ran, SECRET_MARK, TWO_NODES, command, examples, folder, pool, poolwright, repository,
 };
-
-const POOL: &str = "poolwright_batch_pool";
-
-fn each_engine(main: &str, test: impl Fn(Stack)) {
-    for engine in ENGINES {
-        test(Stack::of_text(engine, main));
-    }
-}
-
-fn with_user(password: &str) -> String {
-    pool(
-        POOL,
-        &format!(
-            "{TWO_NODES}user_accounts {{\n  name = \"worker\"\n  password = {password}\n  elevation_level = \"Admin\"\n}}"
-        ),
-    )
-}
 
 fn every_example_goes_through_its_whole_life(engine: &'static str) {
     for name in examples() {
@@ -131,7 +116,7 @@ fn a_pool_without_working_nodes_fails_the_apply_and_stays_in_the_state() {
 
 #[test]
 #[ignore = "needs terraform and tofu"]
-fn a_resize_that_falls_short_fails_and_later_plans_keep_saying_so() {
+fn a_resize_that_falls_short_fails_every_apply_until_the_nodes_are_there() {
     each_engine(&pool(POOL, TWO_NODES), |stack| {
         stack.converge();
         stack.emulator.set_faults(vec![Fault::Quota]);
@@ -141,7 +126,13 @@ fn a_resize_that_falls_short_fails_and_later_plans_keep_saying_so() {
             .exits(1)
             .says("AccountCoreQuotaReached")
             .never_says("tainted");
-        stack.plan().exits(0).says("is short of nodes");
+        stack
+            .apply()
+            .exits(1)
+            .says("is short of nodes")
+            .says("AccountCoreQuotaReached");
+        stack.emulator.set_faults(Vec::new());
+        assert_eq!(methods(&stack.converge().1), ["PATCH"]);
     });
 }
 
@@ -245,33 +236,6 @@ fn each_kind_of_change_makes_only_the_writes_that_it_needs() {
             stack.edit(from, to);
             assert_eq!(methods(&stack.converge().1), expected, "{from} -> {to}");
         }
-    });
-}
-
-#[test]
-#[ignore = "needs terraform and tofu"]
-fn a_rotated_secret_is_sent_and_never_stored_or_logged() {
-    let variable = format!(
-        "variable \"password\" {{\n ephemeral = true\n default = \"first-{SECRET_MARK}\"\n}}\n"
-    );
-    each_engine(&(variable + &with_user("var.password")), |stack| {
-        stack.converge();
-        stack.edit("first-", "second-");
-        let traced = Ran::of(
-            stack
-                .command(&["apply", "-auto-approve"])
-                .env("TF_LOG", "trace"),
-        );
-        traced
-            .exits(0)
-            .says("This change drains the pool")
-            .never_says(SECRET_MARK);
-        stack.plan().exits(0);
-        assert_eq!(
-            stack.stored()["properties"]["userAccounts"][0]["password"],
-            format!("second-{SECRET_MARK}")
-        );
-        assert!(!stack.state_text().contains(SECRET_MARK));
     });
 }
 
@@ -464,4 +428,24 @@ fn install_and_emulate_are_all_that_a_new_user_needs() {
                 .contains(&pool_id())
         );
     }
+}
+
+#[test]
+#[ignore = "needs terraform and tofu"]
+fn mending_the_start_task_of_a_failed_pool_rebuilds_its_nodes() {
+    let task =
+        "start_task {\n command_line = \"/bin/false\"\n user_identity {\n auto_user {}\n }\n}";
+    each_engine(&pool(POOL, &format!("{TWO_NODES}{task}")), |stack| {
+        stack.emulator.set_faults(vec![Fault::StartTask]);
+        stack.apply().exits(1);
+        stack.emulator.set_faults(Vec::new());
+        stack
+            .run(&["untaint", "poolwright_batch_pool.this"])
+            .exits(0);
+        stack.apply().exits(1).says("FailureExitCode");
+        stack.edit("/bin/false", "/bin/true");
+        let (applied, writes) = stack.converge();
+        applied.says("This change drains the pool");
+        assert_eq!(methods(&writes), ["PATCH", "PATCH", "PATCH"]);
+    });
 }

@@ -1,7 +1,7 @@
 //! The binary as users run it. One test program, because each costs a link.
 //!
 //! Tests that need more than Rust are ignored here and run by `.ci/run`, where they fail if it is
-//! missing: `engines` needs terraform and tofu on the PATH, `reference` the reference material.
+//! missing: `engines` and `secrets` need terraform and tofu on the PATH, `reference` the reference material.
 #![cfg(test)]
 
 mod check;
@@ -9,5 +9,6 @@ mod emulate;
 mod engines;
 mod reference;
 mod rehearse;
+mod secrets;
 mod stack;
 mod support;

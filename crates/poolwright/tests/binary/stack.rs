@@ -10,8 +10,9 @@ use serde_json::Value as Json;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
-use crate::support::{Ran, TODAY, copy_files, folder, poolwright, repository};
+use crate::support::{Ran, TODAY, TWO_NODES, copy_files, folder, pool, poolwright, repository};
 
+pub const POOL: &str = "poolwright_batch_pool";
 pub const ENGINES: [&str; 2] = ["terraform", "tofu"];
 pub const REQUIRED_PROVIDERS: &str = r#"terraform {
   required_providers {
@@ -162,4 +163,19 @@ pub fn pool_id() -> String {
 
 pub fn methods(writes: &[RecordedRequest]) -> Vec<&str> {
     writes.iter().map(|write| write.method.as_str()).collect()
+}
+
+pub fn each_engine(main: &str, test: impl Fn(Stack)) {
+    for engine in ENGINES {
+        test(Stack::of_text(engine, main));
+    }
+}
+
+pub fn with_user(password: &str) -> String {
+    pool(
+        POOL,
+        &format!(
+            "{TWO_NODES}user_accounts {{\n  name = \"worker\"\n  password = {password}\n  elevation_level = \"Admin\"\n}}"
+        ),
+    )
 }
