@@ -1,5 +1,6 @@
 //! The parts of a module that follow from a table alone.
 
+use poolwright_core::resource::PROVIDER_ADDRESS;
 use poolwright_core::resource::{Dialect, ResourceType};
 use poolwright_core::table::{Kind, Row, Shape, Table, Text};
 
@@ -28,7 +29,7 @@ pub fn module(table: &'static Table, nested_enums: &[(&str, &str)]) -> Module {
         required_version: ">= 1.11.0".to_owned(),
         provider: Provider {
             name: "poolwright".to_owned(),
-            source: "poolwright.internal/poolwright/poolwright".to_owned(),
+            source: PROVIDER_ADDRESS.to_owned(),
             version: format!(">= {}", env!("CARGO_PKG_VERSION")),
         },
         resource_type: resource_type(table),

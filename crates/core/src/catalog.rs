@@ -14,13 +14,10 @@ pub const PRICES_AS_OF: Date = Date::constant(2026, 8, 1);
 #[derive(Debug, Deserialize)]
 pub struct VmSize {
     pub name: String,
-    pub family: Option<String>,
     pub vcpus: u32,
     pub memory_gib: f64,
     pub architecture: Architecture,
     hyperv_generations: Option<String>,
-    pub temp_disk_gib: Option<f64>,
-    pub cache_disk_gib: Option<f64>,
     pub ephemeral_os_disk: Option<bool>,
     pub max_data_disks: u32,
     pub premium_io: bool,
@@ -29,7 +26,6 @@ pub struct VmSize {
     pub trusted_launch: Option<bool>,
     pub confidential: bool,
     pub rdma: Option<bool>,
-    pub spot: Option<bool>,
     pub retirement_date: Option<Date>,
 }
 

@@ -22,6 +22,9 @@ impl Dialect {
     }
 }
 
+/// The `source` under which configurations name our provider.
+pub const PROVIDER_ADDRESS: &str = "poolwright.internal/poolwright/poolwright";
+
 pub const TABLES: &[&Table] = &[&batch::TABLE];
 
 #[derive(Clone, Copy)]

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::Context;
+use poolwright_core::resource::PROVIDER_ADDRESS;
 
 use crate::cli::{InstallArgs, Status};
 use crate::report;
 
-const ADDRESS: &str = "poolwright.internal/poolwright/poolwright";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub fn run(args: InstallArgs) -> anyhow::Result<Status> {
@@ -23,7 +23,7 @@ pub fn run(args: InstallArgs) -> anyhow::Result<Status> {
         .dir
         .or_else(default_mirror)
         .context("there is no home folder; name a mirror with --dir")?;
-    let folder = mirror.join(ADDRESS).join(VERSION).join(platform());
+    let folder = mirror.join(PROVIDER_ADDRESS).join(VERSION).join(platform());
     let target = folder.join(format!(
         "terraform-provider-poolwright_v{VERSION}{EXE_SUFFIX}"
     ));
@@ -35,7 +35,7 @@ Name it in your configuration, then run `terraform init{init}` or the same with 
 
   terraform {{
     required_providers {{
-      poolwright = {{ source = "{ADDRESS}" }}
+      poolwright = {{ source = "{PROVIDER_ADDRESS}" }}
     }}
   }}
 

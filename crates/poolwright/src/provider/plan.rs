@@ -40,10 +40,6 @@ pub fn plan(settings: &Settings, change: &Change) -> Plan {
     );
 
     planned.set(AWAITING_NODES, Data::Bool(false).into());
-    planned.set(
-        SECRET_HASHES,
-        secret_hashes::without_superseded(&TABLE, &planned, &changes(&prior, &planned)),
-    );
 
     let changes = (!prior.is_null()).then(|| changes(&prior, &planned));
     let pool = Pool::new(
@@ -57,6 +53,8 @@ pub fn plan(settings: &Settings, change: &Change) -> Plan {
         .map(|leaf| diagnostics::steps(&leaf.path))
         .collect();
     plan.diagnostics.extend(announce(&changes));
+    let hashes = secret_hashes::without_superseded(&TABLE, &planned, &changes);
+    planned.set(SECRET_HASHES, hashes);
     plan.planned = wire::encode(TABLE.rows, &planned);
     plan
 }

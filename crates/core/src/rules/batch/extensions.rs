@@ -1,6 +1,6 @@
 //! VM extensions.
 
-use super::Subject;
+use super::{AZURERM_SOURCE, Subject};
 use crate::finding::Category::{Broken, Invalid};
 use crate::rules::Rule;
 use crate::rules::outcome::{Checked, each, error, pass, warning};
@@ -25,7 +25,7 @@ pub(super) const RULES: &[Rule] = &[
         id: "batch/extension-settings-missing-for-azurerm",
         category: Invalid,
         explanation: "azurerm 4.74 parses an extension's unset `settings_json` or `protected_settings` as JSON, so the plan passes and the apply fails.",
-        source: "https://github.com/hashicorp/terraform-provider-azurerm/blob/v4.74.0/internal/services/batch/batch_pool.go",
+        source: AZURERM_SOURCE,
         check: extension_settings_missing,
     },
 ];
